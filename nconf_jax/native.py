@@ -1,0 +1,82 @@
+"""Running a JAX function on a CPU as one piece of machine code.
+
+XLA's CPU runtime dispatches each operation separately, which costs more than a whole Bellman backup of a small
+problem. It can instead compile a call, loops and branches included, into a single function. Such a call may not
+contain a scatter, a sort or a library routine, so the helpers below read and write with dynamic slices.
+They are ordinary JAX, and work under `vmap` and on any device too.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.experimental.xla_metadata import set_xla_metadata
+from jax.typing import ArrayLike
+
+T = TypeVar("T")
+
+LANES = 16  # float32 values in the widest vector register
+
+# Passed to `jax.jit`, so nothing global changes.
+COMPILER_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 32 * LANES,
+    "xla_cpu_enable_fast_min_max": True,
+    "xla_backend_optimization_level": 2,  # level 3 unrolls short loops before they can be vectorised
+    "xla_disable_hlo_passes": ",".join(
+        [
+            "while-loop-invariant-code-motion",  # copies a configuration's table instead of reading it in place
+            "tree_reduction_rewriter",  # turns reductions into windows, which are not vectorised
+            "cpu-parallel-task-assigner",  # the cores are already busy with other seeds
+            "dot-library-rewriter",  # inserts library routines
+        ]
+    ),
+}
+
+
+def as_one_kernel(function: Callable[..., T]) -> Callable[..., tuple[T, Array]]:
+    """`function`, marked to be compiled whole. It also returns a receipt, which the outermost `jit` must return too.
+
+    The receipt reads every argument, because jaxlib 0.10 aborts on such a kernel if one is unused.
+    """
+
+    @jax.jit
+    def kernel(*arguments: Any) -> tuple[T, Array]:
+        corners = [leaf[(0,) * leaf.ndim].astype(jnp.float32) for leaf in jax.tree.leaves(arguments)]
+        return function(*arguments), sum(corners, jnp.float32(0))
+
+    def marked(*arguments: Any) -> tuple[T, Array]:
+        result, receipt = kernel(*arguments)
+        # JAX puts the mark on the operation that made the value, which is the call.
+        return result, set_xla_metadata(receipt, xla_cpu_small_call="true", inlineable="false")
+
+    return marked
+
+
+def padded(size: int, multiple: int = LANES) -> int:
+    return size + -size % multiple
+
+
+def _corner(array: Array, index: tuple[ArrayLike, ...]) -> list[Array]:
+    # Unsigned, so that no code is spent on negative indices.
+    return [jnp.asarray(i).astype(jnp.uint32) for i in index + (0,) * (array.ndim - len(index))]
+
+
+def at(array: Array, *index: ArrayLike) -> Array:
+    """`array[index]`, for scalar indices."""
+    rest = array.shape[len(index) :]
+    return lax.dynamic_slice(array, _corner(array, index), (1,) * len(index) + rest).reshape(rest)
+
+
+def put(array: Array, value: ArrayLike, *index: ArrayLike) -> Array:
+    """`array` with `value` written from `index` onwards, in place where XLA can."""
+    block = jnp.asarray(value, array.dtype)
+    return lax.dynamic_update_slice(
+        array, lax.expand_dims(block, range(array.ndim - block.ndim)), _corner(array, index)
+    )
+
+
+def when(condition: Array, change: Callable[[T], T], value: T) -> T:
+    """`change(value)` if `condition`, else `value`. Unlike `lax.cond`, it does not copy what it leaves alone."""
+    return lax.while_loop(lambda pair: pair[0], lambda pair: (jnp.bool(False), change(pair[1])), (condition, value))[1]
