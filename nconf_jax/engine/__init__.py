@@ -1,0 +1,1 @@
+"""The machinery under `simulate`. It knows the learner contract, and no learner."""

@@ -1,0 +1,22 @@
+"""Running sums that do not drift in float32."""
+
+from typing import NamedTuple, Self
+
+import jax.numpy as jnp
+from jax import Array
+
+
+class Sum(NamedTuple):
+    """Kahan's compensated sum: its error stays at one rounding, however many terms are added."""
+
+    total: Array  # float32[...]
+    excess: Array  # float32[...], what rounding has added to the total
+
+    @classmethod
+    def zeros(cls, *shape: int) -> Self:
+        return cls(jnp.zeros(shape, jnp.float32), jnp.zeros(shape, jnp.float32))
+
+    def plus(self, term: Array) -> "Sum":
+        corrected = term - self.excess
+        total = self.total + corrected
+        return Sum(total, (total - self.total) - corrected)
