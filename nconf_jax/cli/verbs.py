@@ -1,0 +1,92 @@
+"""What each verb does. Each returns the exit status."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+import jax
+import xarray as xr
+from matplotlib.figure import Figure
+
+from nconf_jax import agents, catalog, description, domains, files, learners, plots, results, selfcheck, summary
+from nconf_jax.cli.parser import DEFAULTS
+from nconf_jax.problem import Problem
+from nconf_jax.simulation import simulate
+
+RESULTS, SUMMARY, FIGURE = "results.nc", "summary.csv", "regret.png"
+
+
+def run(options: Namespace) -> int:
+    problem = _problem(options)
+    settings = {
+        name: default if getattr(options, name) is None else getattr(options, name)
+        for name, default in DEFAULTS.items()
+    }
+    named = catalog.parse("learner", ",".join(text.strip(", ") for text in settings["learners"]), learners.BY_NAME)
+    if len(dict(named)) < len(named):
+        raise ValueError(f"--learners names one learner twice: {', '.join(label for label, _ in named)}")
+    folder = options.out or Path("out", Path(options.target.partition("(")[0].strip()).stem)
+    _require_writable([folder / name for name in (RESULTS, SUMMARY, FIGURE)], options.overwrite)
+
+    dataset = simulate(problem, **settings | {"learners": dict(named)}, agent=_agent(options))
+    table = summary.summarize(dataset)
+    print(table.reset_index().to_string(index=False, float_format="{:.2f}".format))
+    results.save(dataset, folder / RESULTS, overwrite=options.overwrite)
+    summary.write_csv(table, folder / SUMMARY, overwrite=options.overwrite)
+    _draw(dataset, folder / FIGURE, options.overwrite)
+    print(f"Wrote {RESULTS}, {SUMMARY} and {FIGURE} in {folder}")
+    return 0
+
+
+def describe(options: Namespace) -> int:
+    print(description.describe(_problem(options), _agent(options)))
+    return 0
+
+
+def plot(options: Namespace) -> int:
+    source = options.results / RESULTS if options.results.is_dir() else options.results
+    dataset, target = results.load(source), options.out or source.with_name(FIGURE)
+    _require_writable([target], options.overwrite)
+    _draw(dataset, target, options.overwrite)
+    print(f"Wrote {target}")
+    return 0
+
+
+def check(options: Namespace) -> int:
+    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
+    failures = 0
+    for finding in selfcheck.run_checks():
+        print(f"{'ok  ' if finding.passed else 'FAIL'} {finding.what}: {finding.error:.2g} (limit {finding.limit:.2g})")
+        failures += not finding.passed
+    return 1 if failures else 0
+
+
+def _problem(options: Namespace) -> Problem:
+    target = Path(options.target)
+    if target.suffix.lower() == ".npz":
+        if options.configs is not None:
+            raise ValueError(f"--configs applies to a domain, and {target} has its own configurations")
+        return Problem.load(target)
+    size = {} if options.configs is None else {"num_configs": options.configs}
+    return catalog.parse_one("target, unless it is an .npz file,", options.target, domains.BY_NAME, **size)
+
+
+def _agent(options: Namespace) -> agents.Agent | None:
+    return None if options.agent is None else catalog.parse_one("agent", options.agent, agents.BY_NAME)
+
+
+def _require_writable(paths: list[Path], overwrite: bool) -> None:
+    """Fail now, not after the work is done."""
+    for path in paths:
+        if not overwrite:
+            files.refuse_existing(path, "add --overwrite")
+        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise ValueError(f"--out: {nearest} is not a folder that can be written to")
+
+
+def _draw(dataset: xr.Dataset, path: Path, overwrite: bool) -> None:
+    figure = Figure(figsize=(6.4, 4.2), layout="constrained")
+    plots.regret(dataset, figure.subplots())
+    with files.writing(path, overwrite=overwrite) as scratch:
+        figure.savefig(scratch, dpi=150, format=path.suffix[1:] or "png")
