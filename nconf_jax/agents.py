@@ -147,7 +147,7 @@ class Deceptive:
             problem, -problem.scaled_configurator_reward, problem.scaled_agent_reward, 1.0
         )
         floors = -losses
-        second, first = np.sort(np.append(floors, -np.inf))[-2:]
+        second, first = np.sort(np.append(floors, -np.inf))[-2:].tolist()
         rivals = np.where(floors == first, second, first)
         enforceable = honest.values > rivals + INDEX_TOLERANCE * problem.horizon
         if not enforceable.any():

@@ -28,7 +28,8 @@ def run(options: Namespace) -> int:
     folder = options.out or Path("out", Path(options.target.partition("(")[0].strip()).stem)
     _require_writable([folder / name for name in (RESULTS, SUMMARY, FIGURE)], options.overwrite)
 
-    dataset = simulate(problem, **settings | {"learners": dict(named)}, agent=_agent(options))
+    settings["learners"] = dict(named)
+    dataset = simulate(problem, **settings, agent=_agent(options))
     table = summary.summarize(dataset)
     print(table.reset_index().to_string(index=False, float_format="{:.2f}".format))
     results.save(dataset, folder / RESULTS, overwrite=options.overwrite)
