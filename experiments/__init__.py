@@ -1,0 +1,1 @@
+"""The benchmark and the study. Run them from the repository root with `python -m`."""

@@ -1,0 +1,1 @@
+"""What a capable researcher would write instead of this package."""
