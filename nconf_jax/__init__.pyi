@@ -1,4 +1,5 @@
 from . import agents, domains, learners, planning, plots, testing
+from .comparison import compare
 from .description import describe
 from .learners import UCB1, AfOCL, RfOCL
 from .problem import Problem
@@ -6,21 +7,26 @@ from .results import load, save
 from .simulation import simulate
 from .solution import Solution, solve
 from .summary import summarize
+from .sweeps import JobsFailed, list_jobs, run_experiment
 
 __version__: str
 __all__ = [
     "UCB1",
     "AfOCL",
+    "JobsFailed",
     "Problem",
     "RfOCL",
     "Solution",
     "agents",
+    "compare",
     "describe",
     "domains",
     "learners",
+    "list_jobs",
     "load",
     "planning",
     "plots",
+    "run_experiment",
     "save",
     "simulate",
     "solve",

@@ -86,10 +86,10 @@ class Simulation:
         seeds: int | Iterable[int],
         agent: Agent | None,
         reward_noise: float | str,
-        trajectories: bool,
-        record: Iterable[str],
-        record_episodes: Iterable[int] | None,
-        shortcuts: bool,
+        trajectories: bool = False,
+        record: Iterable[str] = (),
+        record_episodes: Iterable[int] | None = None,
+        shortcuts: bool = True,
     ) -> None:
         self.learners = arguments.labelled(learners)
         self.seeds = arguments.seed_numbers(seeds)
@@ -146,17 +146,22 @@ class Simulation:
             },
         )
 
-    def dataset(self, ledger: Ledger) -> xr.Dataset:
+    def arrays(self, ledger: Ledger) -> dict[str, Any]:
+        """The variables of the results that follow from a full `ledger`, or from some of its rows."""
         arrays = ledger._asdict()
-        inspected = arrays.pop("inspected")
+        del arrays["inspected"]
         arrays |= {"value": self.truth.values, "gap": self.truth.gaps, "agent_value": self.truth.agent_values}
         arrays["agent_return"] = (ledger.plays * self.truth.agent_values).sum(-1) / self.episodes
         if self.truth.agent_gain is not None:
             arrays |= {"agent_gain": self.truth.agent_gain, "configurator_loss": self.truth.configurator_loss}
+        return arrays
+
+    def dataset(self, ledger: Ledger) -> xr.Dataset:
+        arrays = self.arrays(ledger)
         if self.trajectories:
             arrays |= self._trajectories(ledger.choice)
         coords = {"learner": list(self.learners), "seed": self.seeds, "episode": self.stage.recorded}
-        return results.assemble(self.problem, arrays, inspected, coords, self._attributes())
+        return results.assemble(self.problem, arrays, ledger.inspected, coords, self._attributes())
 
     def _trajectories(self, choice: np.ndarray) -> dict[str, np.ndarray]:
         shape = (*choice.shape, self.problem.horizon)
@@ -180,6 +185,13 @@ class Simulation:
             "shortcuts": int(self.stage.shortcuts),
             "problem": repr(self.problem),
             "problem_hash": self.problem.fingerprint,
+            **self.provenance,
+        }
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The software and hardware that run it."""
+        return {
             "algorithm_version": ALGORITHM_VERSION,
             "generator": "threefry2x32",
             "nconf_jax_version": __version__,

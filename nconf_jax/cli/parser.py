@@ -2,11 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from nconf_jax import __version__
-
-DEFAULTS: dict[str, Any] = {"episodes": 3000, "seeds": 256, "learners": ["UCB1", "AfOCL", "RfOCL"], "reward_noise": 0.1}
+from nconf_jax.defaults import DEFAULTS, SEEDS_PER_TASK
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,11 +32,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = verb("run", "simulate, print the summary, and write results.nc, summary.csv and regret.png")
     describe = verb("describe", "print a problem's sizes, best configuration, gaps and bounds")
-    for each in (run, describe):
+    for each, also in ((run, "an experiment's .toml file, "), (describe, "")):
         each.add_argument(
             "target",
-            help="a problem's .npz file, or a domain: gridworld, student_teacher, marketplace or dense_random, "
-            'with any settings as in "marketplace(seed=3)"',
+            help=f"{also}a problem's .npz file, or a domain: gridworld, student_teacher, marketplace or "
+            'dense_random, with any settings as in "marketplace(seed=3)"',
         )
         each.add_argument(
             "--configs", type=number, metavar="M", help="a domain's number of configurations (default 30)"
@@ -55,6 +54,15 @@ def build_parser() -> argparse.ArgumentParser:
         type=number_or_name,
         metavar="SIGMA",
         help=f"or bernoulli (default {DEFAULTS['reward_noise']})",
+    )
+    sweep = run.add_argument_group("for an experiment file", "The options above replace what the file says.")
+    sweep.add_argument("--dry-run", action="store_true", help="check the file, and list its jobs and their memory")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
+    sweep.add_argument(
+        "--seeds-per-task",
+        type=number,
+        metavar="B",
+        help=f"the most that a worker takes at once (default {SEEDS_PER_TASK})",
     )
 
     plot = verb("plot", "draw the regret curves of saved results")

@@ -5,18 +5,23 @@ from argparse import Namespace
 from pathlib import Path
 
 import jax
-import xarray as xr
-from matplotlib.figure import Figure
 
-from nconf_jax import agents, catalog, description, domains, files, learners, plots, results, selfcheck, summary
-from nconf_jax.cli.parser import DEFAULTS
+from nconf_jax import agents, catalog, description, domains, files, learners, report, results, selfcheck
+from nconf_jax.defaults import DEFAULTS
 from nconf_jax.problem import Problem
+from nconf_jax.report import FIGURE, RESULTS
 from nconf_jax.simulation import simulate
-
-RESULTS, SUMMARY, FIGURE = "results.nc", "summary.csv", "regret.png"
 
 
 def run(options: Namespace) -> int:
+    folder = options.out or Path("out", Path(options.target.partition("(")[0].strip()).stem)
+    if Path(options.target).suffix.lower() == ".toml":
+        from nconf_jax.cli import sweep  # so that a plain run does not wait for its imports
+
+        return sweep.run(options, folder)
+    for flag in ("dry_run", "scheduler", "seeds_per_task"):
+        if getattr(options, flag):
+            raise ValueError(f"--{flag.replace('_', '-')} applies to an experiment's .toml file, not {options.target}")
     problem = _problem(options)
     settings = {
         name: default if getattr(options, name) is None else getattr(options, name)
@@ -25,17 +30,14 @@ def run(options: Namespace) -> int:
     named = catalog.parse("learner", ",".join(text.strip(", ") for text in settings["learners"]), learners.BY_NAME)
     if len(dict(named)) < len(named):
         raise ValueError(f"--learners names one learner twice: {', '.join(label for label, _ in named)}")
-    folder = options.out or Path("out", Path(options.target.partition("(")[0].strip()).stem)
-    _require_writable([folder / name for name in (RESULTS, SUMMARY, FIGURE)], options.overwrite)
+    _require_writable([folder / name for name in report.WRITERS], options.overwrite)
 
     settings["learners"] = dict(named)
     dataset = simulate(problem, **settings, agent=_agent(options))
-    table = summary.summarize(dataset)
-    print(table.reset_index().to_string(index=False, float_format="{:.2f}".format))
-    results.save(dataset, folder / RESULTS, overwrite=options.overwrite)
-    summary.write_csv(table, folder / SUMMARY, overwrite=options.overwrite)
-    _draw(dataset, folder / FIGURE, options.overwrite)
-    print(f"Wrote {RESULTS}, {SUMMARY} and {FIGURE} in {folder}")
+    print(report.as_text(dataset))
+    for name, write in report.WRITERS.items():
+        write(dataset, folder / name, overwrite=options.overwrite)
+    print(report.wrote(folder))
     return 0
 
 
@@ -48,7 +50,7 @@ def plot(options: Namespace) -> int:
     source = options.results / RESULTS if options.results.is_dir() else options.results
     dataset, target = results.load(source), options.out or source.with_name(FIGURE)
     _require_writable([target], options.overwrite)
-    _draw(dataset, target, options.overwrite)
+    report.write_figure(dataset, target, overwrite=options.overwrite)
     print(f"Wrote {target}")
     return 0
 
@@ -84,10 +86,3 @@ def _require_writable(paths: list[Path], overwrite: bool) -> None:
         nearest = next(folder for folder in path.absolute().parents if folder.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise ValueError(f"--out: {nearest} is not a folder that can be written to")
-
-
-def _draw(dataset: xr.Dataset, path: Path, overwrite: bool) -> None:
-    figure = Figure(figsize=(6.4, 4.2), layout="constrained")
-    plots.regret(dataset, figure.subplots())
-    with files.writing(path, overwrite=overwrite) as scratch:
-        figure.savefig(scratch, dpi=150, format=path.suffix[1:] or "png")
