@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from nconf_jax import checks
+from nconf_jax import checks, display
 from nconf_jax.agents import Agent, BestResponse
 from nconf_jax.problem import Problem
 
@@ -21,6 +21,9 @@ class Solution:
     cooperative_best: int  # the first configuration that is best for the agent
     agent_gain: float | None  # what deceiving wins the agent at `best`, against honest play; None if it does not try
     configurator_loss: float | None  # and what it costs the configurator
+
+    def _repr_html_(self) -> str:
+        return display.solution_html(self)
 
 
 def solve(problem: Problem, agent: Agent | None = None) -> Solution:
