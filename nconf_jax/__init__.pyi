@@ -1,7 +1,7 @@
 from . import agents, domains, learners, planning, plots, testing
 from .comparison import compare
 from .description import describe
-from .learners import UCB1, AfOCL, RfOCL
+from .learners import EXP3, KLUCB, UCB1, AfOCL, RewardSampling, RfOCL, StochasticOCL, Thompson
 from .problem import Problem
 from .results import load, save
 from .simulation import simulate
@@ -11,12 +11,17 @@ from .sweeps import JobsFailed, list_jobs, run_experiment
 
 __version__: str
 __all__ = [
+    "EXP3",
+    "KLUCB",
     "UCB1",
     "AfOCL",
     "JobsFailed",
     "Problem",
+    "RewardSampling",
     "RfOCL",
     "Solution",
+    "StochasticOCL",
+    "Thompson",
     "agents",
     "compare",
     "describe",

@@ -10,7 +10,9 @@ from jax import Array, lax
 from nconf_jax import planning
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, View
-from nconf_jax.learners.optimism import Optimist, Sightings
+from nconf_jax.learners.optimism import Optimist
+from nconf_jax.learners.returns import Returns
+from nconf_jax.learners.sightings import Sightings, nothing_seen, observe
 from nconf_jax.native import at, put, when
 
 
@@ -36,6 +38,7 @@ def _plan_all(view: View, seen: Sightings) -> tuple[Array, Array]:
 
 class State(NamedTuple):
     seen: Sightings
+    returns: Returns | None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -54,13 +57,13 @@ class AfOCL(Optimist):
     traced: ClassVar = ("c",)
 
     def init(self, view: View, key: Array) -> Any:
-        return State(self._nothing_seen(view))
+        return State(nothing_seen(view), self._no_returns(view))
 
     def select(self, view: View, state: Any, key: Array) -> Array:
         return choose(view, self._indices(view, state))
 
     def update(self, view: View, state: Any, episode: Episode, key: Array) -> Any:
-        return State(self._observe(view, state.seen, episode))
+        return State(observe(view, state.seen, episode), self._add_return(state, episode))
 
     def inspect(self, view: View, state: Any) -> dict[str, Array]:
         return {"index": self._indices(view, state), "plausible": view.unpadded(state.seen.plausible)}
@@ -69,7 +72,7 @@ class AfOCL(Optimist):
         return IncrementalAfOCL(**vars(self))
 
     def _indices(self, view: View, state: Any) -> Array:  # float32[M]
-        return self._capped(view, state.seen, _plan_all(view, state.seen)[0])
+        return self._capped(view, state, _plan_all(view, state.seen)[0])
 
 
 class Plans(NamedTuple):
@@ -80,6 +83,7 @@ class Plans(NamedTuple):
 
 class IncrementalState(NamedTuple):
     seen: Sightings
+    returns: Returns | None
     plans: Plans
 
 
@@ -91,15 +95,15 @@ class IncrementalAfOCL(AfOCL):
     """
 
     def init(self, view: View, key: Array) -> IncrementalState:
-        seen = self._nothing_seen(view)
+        seen = nothing_seen(view)
         values, following = _plan_all(view, seen)
-        return IncrementalState(seen, Plans(values, following, choose(view, values)))
+        return IncrementalState(seen, self._no_returns(view), Plans(values, following, choose(view, values)))
 
     def select(self, view: View, state: IncrementalState, key: Array) -> Array:
         return super().select(view, state, key) if self.cap_with_ucb else state.plans.choice
 
     def update(self, view: View, state: IncrementalState, episode: Episode, key: Array) -> IncrementalState:
-        seen, config = self._observe(view, state.seen, episode), episode.config
+        seen, config = observe(view, state.seen, episode), episode.config
 
         def step(done: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
             (later, following), number = carry, seen.news - 1 - done
@@ -112,7 +116,7 @@ class IncrementalAfOCL(AfOCL):
             values = put(plans.values, view.from_start(start), config)
             return Plans(values, following, choose(view, values))
 
-        return IncrementalState(seen, when(seen.news > 0, replan, state.plans))
+        return IncrementalState(seen, self._add_return(state, episode), when(seen.news > 0, replan, state.plans))
 
     def settled(self, view: View, state: IncrementalState, config: Array, actions: Array) -> Array:
         """Whether `config` is played for good, if the agent always takes `actions[H, S]` there.
@@ -127,4 +131,4 @@ class IncrementalAfOCL(AfOCL):
         return choose(view, jnp.where(jnp.arange(view.num_configs) == config, floor, state.plans.values)) == config
 
     def _indices(self, view: View, state: IncrementalState) -> Array:
-        return self._capped(view, state.seen, state.plans.values)
+        return self._capped(view, state, state.plans.values)

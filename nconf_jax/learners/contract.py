@@ -105,6 +105,16 @@ class View:
     def available(self) -> Array:  # bool[S, A]
         return self.unpadded(self.packed.available)
 
+    @property
+    def pays_per_action(self) -> bool:
+        """Whether the configurator's reward depends on the action."""
+        return self.packed.configurator_reward.shape[1] > 1
+
+    @property
+    def uniform_policy(self) -> Array:  # float32[A, L], packed
+        available = self.packed.available.astype(jnp.float32)
+        return available / available.sum(0, keepdims=True)
+
     def unpadded(self, array: Array) -> Array:
         """A packed array `[..., A, L]` as `[..., S, A]`."""
         return array[..., : self.num_states].mT

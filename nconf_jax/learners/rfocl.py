@@ -10,13 +10,15 @@ from nconf_jax import checks, planning
 from nconf_jax.learners import lazy, rewards
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, View, setting_or
-from nconf_jax.learners.optimism import Optimist, Sightings
-from nconf_jax.learners.ucb1 import ucb_indices
+from nconf_jax.learners.optimism import Optimist
+from nconf_jax.learners.returns import Returns
+from nconf_jax.learners.sightings import Sightings, best_of, nothing_seen, observe
 from nconf_jax.native import at
 
 
 class State(NamedTuple):
     seen: Sightings
+    returns: Returns | None
     observations: rewards.Observations
     intervals: Array  # float32[2, R, L], lower and upper ends
     bounds: lazy.Bounds | None  # the shortcut's
@@ -32,10 +34,9 @@ def _plan(view: View, seen: Sightings, config: Array, intervals: Array) -> tuple
         q_low, q_up, q = lax.optimization_barrier(backups)  # or XLA recomputes them at each use
         low, up = planning.best(q_low, available), planning.best(q_up, available)
         unrefuted = at(seen.plausible, config, number)
-        plausible = unrefuted & (q_up >= low[None] - view.tolerance)
-        # Where the intervals rule out the action seen, `worst` keeps it. Elsewhere `worst` is never the greater.
-        values = jnp.maximum(planning.best(q, plausible), planning.worst(q, unrefuted))
-        return (low, up, values), jnp.where(plausible.any(0, keepdims=True), plausible, unrefuted)
+        predicted = q_up >= low[None] - view.tolerance
+        plausible = jnp.where((predicted & unrefuted).any(0, keepdims=True), predicted & unrefuted, unrefuted)
+        return (low, up, best_of(q, predicted, unrefuted)), plausible
 
     end: tuple[Array, ...] = (jnp.zeros_like(view.packed.initial),) * 3
     (_, _, values), plausible = lax.scan(step, end, jnp.arange(view.horizon), reverse=True)
@@ -66,7 +67,8 @@ class RfOCL(Optimist):
 
     def init(self, view: View, key: Array) -> State:
         observations = rewards.no_observations(view)
-        return State(self._nothing_seen(view), observations, self._intervals(view, observations, jnp.int32(1)), None)
+        intervals = self._intervals(view, observations, jnp.int32(1))
+        return State(nothing_seen(view), self._no_returns(view), observations, intervals, None)
 
     def select(self, view: View, state: State, key: Array) -> Array:
         return choose(view, self.inspect(view, state)["index"])
@@ -74,13 +76,15 @@ class RfOCL(Optimist):
     def update(self, view: View, state: State, episode: Episode, key: Array) -> State:
         observations = rewards.add_observations(view, state.observations, episode)
         intervals = self._intervals(view, observations, episode.number + 1)
-        return State(self._observe(view, state.seen, episode), observations, intervals, state.bounds)
+        return State(
+            observe(view, state.seen, episode), self._add_return(state, episode), observations, intervals, state.bounds
+        )
 
     def inspect(self, view: View, state: State) -> dict[str, Array]:
         values, plausible = view.over_configs(lambda config: _plan(view, state.seen, config, state.intervals))
         ends = view.unpadded(state.intervals)
         low, high = ends if view.rewards_per_action else ends[..., 0]
-        index = self._capped(view, state.seen, values)
+        index = self._capped(view, state, values)
         return {"index": index, "plausible": view.unpadded(plausible), "reward_low": low, "reward_high": high}
 
     def shortcut(self, view: View) -> Any:
@@ -113,6 +117,6 @@ class LazyRfOCL(RfOCL):
             state.intervals,
             played=episode.config,
             news=seen.news > 0,
-            cap=seen.returns and ucb_indices(view, seen.returns, self.c),
+            cap=self._cap(view, state),
         )
         return state._replace(bounds=bounds)

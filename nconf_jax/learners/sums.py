@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
+from nconf_jax.native import at, put
+
 
 class Sum(NamedTuple):
     """Kahan's compensated sum: its error stays at one rounding, however many terms are added."""
@@ -20,3 +22,7 @@ class Sum(NamedTuple):
         corrected = term - self.excess
         total = self.total + corrected
         return Sum(total, (total - self.total) - corrected)
+
+    def plus_at(self, index: Array, term: Array) -> "Sum":
+        entry = Sum(at(self.total, index), at(self.excess, index)).plus(term)
+        return Sum(put(self.total, entry.total, index), put(self.excess, entry.excess, index))
