@@ -37,7 +37,7 @@ def by_dimension(axes: Sequence[Axis]) -> dict[str, Axis]:
     named: dict[str, Axis] = {}
     for name, axis in zip(short, axes, strict=True):
         if name in _TAKEN or short.count(name) > 1:
-            name = re.sub(r"\W+", "_", "_".join(axis.key[-2:]))
+            name = re.sub(r"[\W_]+", "_", "_".join(axis.key[-2:]))
         if name in _TAKEN or name in named:
             raise ValueError(f"{'.'.join(axis.key)} would be the dimension {name}, which is taken")
         named[name] = axis

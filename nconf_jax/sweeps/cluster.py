@@ -1,5 +1,6 @@
 """Carrying out orders on a Dask cluster. Dask places them, and runs again those whose worker dies."""
 
+import contextlib
 import itertools
 import logging
 import uuid
@@ -8,6 +9,7 @@ from concurrent.futures import CancelledError
 
 import dask.config
 from distributed import Client, Future, as_completed
+from distributed.client import ClosedClientError
 
 from nconf_jax.sweeps.work import Order, Outcome
 
@@ -28,6 +30,7 @@ def carry_out(
     sent: dict[Future, Order] = {}
     finishing = as_completed(loop=client.loop)
 
+    @_needs_scheduler()
     def send(order: Order) -> None:
         # An order carries its data. Scattered beforehand, the data would die with the worker that held it.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
@@ -35,24 +38,37 @@ def carry_out(
         sent[future] = order
         finishing.add(future)
 
+    @_needs_scheduler()
+    def threads() -> int:
+        return sum(client.nthreads().values())
+
     def top_up() -> None:
-        room = 2 * sum(client.nthreads().values()) + _SPARE_ORDERS - len(sent)
-        for order in itertools.islice(orders, max(0, room)):
+        for order in itertools.islice(orders, max(0, 2 * threads() + _SPARE_ORDERS - len(sent))):
             send(order)
 
-    if not client.nthreads():
-        logging.getLogger("nconf_jax").warning("the Dask scheduler has no workers yet; waiting for one")
     try:
         top_up()
+        if sent and not threads():
+            logging.getLogger("nconf_jax").warning("the Dask scheduler has no workers yet; waiting for one")
         for future in finishing:
-            outcome = future.exception() if future.status == "error" else future.result()
-            if rest := receive(sent.pop(future), outcome):
+            if rest := receive(sent.pop(future), _outcome(future)):
                 send(rest)
             top_up()
-    except CancelledError:
-        raise ConnectionError(
-            "lost the Dask scheduler. The work stored so far is kept; run the same command again"
-        ) from None
     finally:
         for future in sent:
             future.release()
+
+
+def _outcome(future: Future) -> Outcome | Exception:
+    with _needs_scheduler():
+        return future.exception() or future.result()
+
+
+@contextlib.contextmanager
+def _needs_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, CancelledError, ClosedClientError) as error:
+        raise ConnectionError(
+            "lost the Dask scheduler. The work stored so far is kept; run the same command again"
+        ) from error

@@ -41,7 +41,7 @@ class Store:
                 f"another run is using {self.folder.parent}; let it end, or choose another folder"
             ) from None
         with held:
-            for scrap in [*self.folder.glob(".writing-*"), *self.folder.glob("*/.writing-*")]:  # a killed run's
+            for scrap in [*self.folder.glob("*/.writing-*"), *self.folder.glob(".writing-*")]:  # a killed run's
                 shutil.rmtree(scrap)
             self._locked = True
             try:

@@ -1,0 +1,111 @@
+"""`nconf-jax run FILE.toml`."""
+
+import resource
+import shutil
+import types
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+import nconf_jax as nc
+from nconf_jax.cli import main
+from tests.sweeps.small import assert_holds, contents, problem, run, write, write_own_learner
+
+
+def command(path, *options):
+    return main(["run", str(path), "--out", str(path.parent / "out"), *options])
+
+
+def test_it_prints_the_summary_and_writes_three_files(tmp_path, capsys):
+    path = write(tmp_path, tables="[sweep]\nlearners.c = [0.001, 1]")
+    assert command(path, "--seeds", "2", "--episodes", "3e1", "--agent", "EpsilonGreedy(0.2)") == 0
+    header, first, *_ = capsys.readouterr().out.splitlines()
+    expected = nc.simulate(problem(), nc.UCB1(c=0.001), 30, 2, agent=nc.agents.EpsilonGreedy(0.2))
+    assert header.split()[:3] == ["c", "learner", "regret"]
+    assert first.split()[:3] == ["0.001", "UCB1", f"{float(expected['regret'][0, :, -1].mean()):.2f}"]
+    assert_holds(nc.load(tmp_path / "out/results.nc").sel(c=0.001), expected)
+    assert {file.name for file in (tmp_path / "out").iterdir()} == {"results.nc", "summary.csv", "regret.png", "work"}
+    assert main(["plot", str(tmp_path / "out"), "--out", str(tmp_path / "sweep.svg")]) == 0
+    assert "<svg" in (tmp_path / "sweep.svg").read_text()
+
+
+def test_a_dry_run_lists_what_is_left_and_writes_nothing(tmp_path, capsys, played):
+    run(write(tmp_path))
+    path = write(tmp_path, tables="[sweep]\nproblem.seed = [0, 1]", seeds=6)
+    before = contents(tmp_path)
+    played.clear()
+    assert command(path, "--dry-run") == 0
+    header, first, second, total = capsys.readouterr().out.splitlines()
+    assert "megabytes" in header
+    assert first.strip().startswith("UCB1 at instance = 0")
+    assert (first.split()[-1], second.split()[-1]) == ("50%", "0%")
+    assert total.startswith("Jobs: 2, of which 2 to run.")
+    assert contents(tmp_path) == before
+    assert not played
+
+
+def test_a_failing_job_keeps_the_others_and_sets_the_exit_status(tmp_path, capsys, played):
+    write_own_learner(tmp_path, top=3)  # there is no configuration 3
+    path = write(tmp_path, learners='[{name = "dice:Dice"}, "UCB1"]')
+    assert command(path) == 1
+    assert "1 of 2 jobs failed; all other work is kept\n  Dice: ValueError: Dice chose" in capsys.readouterr().err
+    results = nc.load(tmp_path / "out/results.nc")
+    assert_holds(results, nc.simulate(problem(), nc.UCB1(), 40, 3))
+    assert results[["regret", "choice", "plays"]].sel(learner="Dice").to_dataarray().isnull().all()
+    assert pd.read_csv(tmp_path / "out/summary.csv")["learner"].tolist() == ["UCB1"]
+    with pytest.raises(nc.JobsFailed) as failed:
+        run(path)
+    xr.testing.assert_equal(failed.value.results, results)
+
+    write_own_learner(tmp_path, top=2)
+    played.clear()
+    assert command(path) == 0
+    assert sum(played) == 3 * 40
+
+
+def test_nothing_is_written_if_every_job_fails(tmp_path):
+    write_own_learner(tmp_path, top=3)
+    assert command(write(tmp_path, learners='[{name = "dice:Dice"}]')) == 1
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["work"]
+
+
+def test_a_piece_that_cannot_be_written_is_named_and_the_others_are_kept(tmp_path):
+    path, limits = write(tmp_path, tables="[sweep]\nepisodes = [5, 200]"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))  # bytes: enough for the first job's piece alone
+    try:
+        with pytest.raises(OSError, match=r"could not write .*npz: File too large\. The work stored so far is kept"):
+            run(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert nc.list_jobs(path, tmp_path / "out")["stored"].tolist() == [1, 0]
+
+
+def test_results_that_do_not_fit_on_the_disk_can_be_written_later(tmp_path, monkeypatch, capsys, played):
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: types.SimpleNamespace(free=1000))
+        assert command(write(tmp_path)) == 2
+    assert "results.nc: it may take 1 MB, and less than that is free" in capsys.readouterr().err
+    assert command(write(tmp_path)) == 0
+    assert sum(played) == 3 * 40
+
+
+def test_without_a_scheduler_it_needs_no_dask_and_no_socket(tmp_path, fresh_python):
+    script = """
+        import sys
+        sys.modules["dask"] = sys.modules["distributed"] = None
+        sys.addaudithook(lambda event, _: event in ("socket.bind", "socket.connect") and print("SOCKET"))
+        from nconf_jax.cli import main
+        arguments = ["run", sys.argv[1], "--out", sys.argv[2]]
+        sys.stderr = sys.stdout
+        print("status", main(arguments), main([*arguments, "--scheduler", "tcp://127.0.0.1:1"]))
+    """
+    printed = fresh_python(script, write(tmp_path), tmp_path / "out")
+    assert "SOCKET" not in printed
+    assert "install nconf-jax[cluster]" in printed
+    assert printed.endswith("status 0 2\n")
+
+
+def test_sweep_options_are_refused_for_a_domain(capsys):
+    assert main(["run", "gridworld", "--dry-run"]) == 2
+    assert "--dry-run applies to an experiment's .toml file" in capsys.readouterr().err
