@@ -29,7 +29,7 @@ def regret(results: xr.Dataset, ax: Axes | None = None, *, confidence: float = 0
     """
     curves = _curves(results)
     refuse_swept(swept(curves))
-    mean, margin = mean_and_margin(curves, confidence)
+    mean, margin = _over_seeds(curves, confidence)
     ax, lines = _canvas.axes(ax), []
     for number, (label, style) in enumerate(styles(mean["learner"].values.tolist()).items()):
         centre = mean.sel(learner=label).dropna("episode")
@@ -60,14 +60,15 @@ def regret_against(
     final = _curves(results, keep=setting).max("episode")  # the last that was run, since regret never falls
     refuse_swept([axis for axis in swept(final) if axis != setting])
     numeric = _is_numeric(final[setting])
-    mean, margin = mean_and_margin(final.sortby(setting) if numeric else final, confidence)
+    mean, margin = _over_seeds(final.sortby(setting) if numeric else final, confidence)
     values, learners = mean[setting].values, mean["learner"].values.tolist()
     ax, lines = _canvas.axes(ax), []
     for number, (label, style) in enumerate(styles(learners).items()):
         # Categories have no order, so their points stand side by side and are not joined.
         x = values if numeric else np.arange(len(values)) + _canvas.side_by_side(number, len(learners))
         centre = mean.sel(learner=label)
-        lines += ax.plot(x, centre, label=label, **(style if numeric else style | {"linestyle": "none"}))
+        style["linestyle"] = style["linestyle"] if numeric else "none"
+        lines += ax.plot(x, centre, label=label, clip_on=False, **style)
         ax.errorbar(x, centre, margin.sel(learner=label), fmt="none", ecolor=style["color"], elinewidth=1, zorder=1)
     title = _AXIS_TITLES.get(setting, setting)
     if numeric:
@@ -119,7 +120,7 @@ def panels(
         columns = len(parts) if len(parts) <= 3 else math.ceil(math.sqrt(len(parts)))
     rows = math.ceil(len(parts) / checks.whole_number("columns", columns))
     size = (7.2, 4.2) if len(parts) == 1 else (3.4 * columns + 2, 3.0 * rows)
-    figure = Figure(figsize=size, dpi=150, layout="constrained")
+    figure = Figure(figsize=size, layout="constrained")
     entries: dict[str, Artist | None] = {}
     for number, (title, part) in enumerate(parts.items(), start=1):
         ax = plot(part, figure.add_subplot(rows, columns, number))
@@ -137,6 +138,14 @@ def _curves(results: xr.Dataset, keep: str | None = None) -> xr.DataArray:
     if "instance" in curves.dims and keep != "instance":
         curves = curves.mean("instance", skipna=False)
     return curves.squeeze([axis for axis in swept(curves) if curves.sizes[axis] == 1 and axis != keep])
+
+
+def _over_seeds(values: xr.DataArray, confidence: float) -> tuple[xr.DataArray, xr.DataArray]:
+    """Each learner's mean and margin over the seeds that it ran, which differ where results have been joined."""
+    ran = (values.isel(learner=[row]).dropna("seed", how="all") for row in range(values.sizes["learner"]))
+    pairs = [mean_and_margin(own if own.size else own.reindex(seed=[0]), confidence) for own in ran]
+    means, margins = zip(*pairs, strict=True)
+    return xr.concat(means, "learner"), xr.concat(margins, "learner")
 
 
 def _is_numeric(labels: xr.DataArray) -> bool:

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+import xarray as xr
 from matplotlib import pyplot as plt
 from scipy import stats
 
@@ -79,6 +80,11 @@ def test_overview_draws_curves_where_no_setting_is_numeric(made_up):
 def test_a_learner_that_was_not_run_leaves_the_others_drawn(made_up, ax):
     plots.regret(made_up({"a": 5, "b": np.nan}), ax)
     assert curves(ax) == {"a": [5, 10, 15, 20], "b": []}
+
+
+def test_learners_with_different_numbers_of_seeds_can_be_joined(made_up, ax):
+    plots.regret(xr.concat([made_up({"a": 5}), made_up({"b": 9}).sel(seed=[0, 1])], "learner", join="outer"), ax)
+    assert curves(ax) == {"a": [5, 10, 15, 20], "b": [8.5, 17, 25.5, 34]}
 
 
 @pytest.mark.parametrize("form", ["png", "pdf", "svg"])
