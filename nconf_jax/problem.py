@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nconf_jax import checks, files, validation
+from nconf_jax import checks, display, files, validation
 
 FORMAT_VERSION = 1
 INDEX_TOLERANCE = 1e-6  # times H, in scaled units: to a learner, indices this close tie
@@ -92,11 +92,11 @@ class Problem:
         correction = validation.distributions("transitions", "msat", model, allowed)
         start = validation.numbers("initial", initial)
         validation.require_shape("initial", start, sizes, "s")
-        validation.distributions("initial", "s", start)
+        correction = max(correction, validation.distributions("initial", "s", start))
         agent = validation.reward("agent_reward", agent_reward, sizes, allowed, "s", "sa")
         configurator = validation.reward("configurator_reward", configurator_reward, sizes, allowed, "s", "sa", "msa")
         if tie_tolerance is None:
-            dtypes = [np.asarray(given).dtype for given in (transitions, agent_reward, configurator_reward)]
+            dtypes = [np.asarray(given).dtype for given in (transitions, agent_reward, configurator_reward, initial)]
             tie_tolerance = horizon * (1e-7 if np.float32 in dtypes or correction > 1e-12 else 1e-12)
         return cls(
             transitions=model,
@@ -145,6 +145,9 @@ class Problem:
     def __repr__(self) -> str:
         return f"Problem(M={self.num_configs}, S={self.num_states}, A={self.num_actions}, H={self.horizon})"
 
+    def _repr_html_(self) -> str:
+        return display.problem_html(self)
+
     def _arguments(self) -> dict[str, Any]:
         given = (field.name for field in dataclasses.fields(self) if field.init)
         return {name: getattr(self, name) for name in given if getattr(self, name) is not None}
@@ -181,6 +184,13 @@ def _read_npz(path: files.PathLike) -> dict[str, Any]:
         with zipfile.ZipFile(path) as members:
             checks.require_memory("loading it", 3 * sum(m.file_size for m in members.infolist()), "use a smaller one")
         with np.load(path, allow_pickle=False) as archive:
-            return dict(archive)
+            return {name: _read_member(archive, name) for name in archive}
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise ValueError(f"it is truncated, damaged or not an .npz file ({error})") from None
+
+
+def _read_member(archive: np.lib.npyio.NpzFile, name: str) -> Any:
+    try:
+        return archive[name]
+    except ValueError as error:
+        raise ValueError(f"{name} holds Python objects or is damaged; store numbers or text ({error})") from None

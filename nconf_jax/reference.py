@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from nconf_jax.learners import UCB1, RfOCL
+from nconf_jax.learners import UCB1, AfOCL, RfOCL
 from nconf_jax.problem import Problem
 
 # Float32 rounding may move a comparison by this much, times H or the largest index. The tolerance is 1e-6·H.
@@ -30,6 +30,10 @@ def index_brackets(problem: Problem, learner: Any, run: xr.Dataset) -> Iterator[
 
     They differ only where rounding could decide whether RfOCL prunes an action.
     """
+    if not isinstance(learner, UCB1 | AfOCL | RfOCL):
+        raise ValueError(f"the replay knows UCB1, AfOCL and RfOCL, not {type(learner).__name__}")
+    if run["episode"][-1] != run.sizes["episode"]:
+        raise ValueError("the replay needs every episode from the first, and this run is thinned")
     (configs, states, actions, _), horizon = problem.transitions.shape, problem.horizon
     reward, steps = problem.scaled_configurator_reward, np.arange(horizon)
     available = np.broadcast_to(problem.available, (configs, horizon, states, actions))
@@ -59,9 +63,8 @@ def index_brackets(problem: Problem, learner: Any, run: xr.Dataset) -> Iterator[
         )
         return q_up - q_low.max(-1, keepdims=True)
 
-    for k, (config, path, taken) in enumerate(
-        zip(*(run[name].values for name in ("choice", "state", "action")), strict=True)
-    ):
+    history = zip(*(run[name].values for name in ("choice", "state", "action")), strict=True)
+    for k, (config, path, taken) in enumerate(history):
         if isinstance(learner, UCB1):
             least = most = ucb(k + 1)
         elif isinstance(learner, RfOCL):

@@ -79,6 +79,8 @@ def require(results: Any, *names: str) -> xr.Dataset:
     if missing := [name for name in names if name not in results]:
         raise ValueError(f"results has no {', '.join(missing)}")
     for axis in _EPISODE:
+        if results.sizes.get(axis) == 0:
+            raise ValueError(f"results has no {axis}s; the selection is empty")
         if axis in results.coords and axis not in results.dims:
             having = {
                 name: results[name].expand_dims(axis) for name in names if axis in SCHEMA.get(name, (_EPISODE,))[0]

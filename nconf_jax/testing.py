@@ -8,13 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from nconf_jax import arguments, domains
+from nconf_jax import arguments, checks, domains
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.world import World
 from nconf_jax.learners.contract import View, feedback_of
 from nconf_jax.problem import Problem
 from nconf_jax.simulation import simulate
-from nconf_jax.solution import solve
+from nconf_jax.solution import Solution, solve
 
 __all__ = ["check_learner"]
 
@@ -25,11 +25,13 @@ def check_learner(learner: Any, problem: Problem | None = None, *, episodes: int
     It is run on `problem`, or by default on two small ones: with state rewards, and with state-action rewards and
     an unavailable action.
     """
+    episodes = checks.whole_number("episodes", episodes)
+    truths = [(case, solve(case)) for case in (_small_problems() if problem is None else [problem])]
     try:
         arguments.labelled([learner])
         Settings.of(learner, own(learner, "traced", ()))
-        for case in _small_problems() if problem is None else [problem]:
-            _check_steps(learner, case, episodes)
+        for case, truth in truths:
+            _check_steps(learner, case, truth, episodes)
             _check_runs(learner, case, episodes)
     except ValueError as error:
         raise AssertionError(str(error)) from error
@@ -62,9 +64,9 @@ def _blaming(learner: Any, method: str) -> Iterator[None]:
         raise AssertionError(f"{name} failed with {type(error).__name__}: {error}{hint}") from error
 
 
-def _check_steps(learner: Any, problem: Problem, episodes: int) -> None:
+def _check_steps(learner: Any, problem: Problem, truth: Solution, episodes: int) -> None:
     """Call the functions one at a time, so that a fault is pinned on the right one."""
-    world = World.of(problem, solve(problem), 0.1 * problem.agent_scale.unit)
+    world = World.of(problem, truth, 0.1 * problem.agent_scale.unit)
     view, name, settings = View.of(problem, 0.1), type(learner).__name__, Settings.of(learner)
     keys = iter(jax.random.split(jax.random.key(0), 2 * episodes + 1))
     methods = {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 ROW_SUM_TOLERANCE = 1e-5  # covers float32 rounding, but not 0.333 written for 1/3
+WIDEST_SPAN = 1e30  # of a reward; learners scale their settings by it in float32
 
 
 def numbers(name: str, value: Any) -> np.ndarray:
@@ -85,7 +86,14 @@ def reward(name: str, value: Any, sizes: dict[str, int], available: np.ndarray, 
     layout = require_shape(name, array, sizes, *layouts)
     used = np.broadcast_to(available if "a" in layout else True, array.shape)
     refuse(name, layout, used & ~np.isfinite(array), "is {}, not a finite number", array)
-    return np.where(used, array, array[used].min())
+    least = float(array[used].min())
+    _require_span(name, least, float(array[used].max()))
+    return np.where(used, array, least)
+
+
+def _require_span(name: str, low: float, high: float) -> None:
+    if high > low and not 1 / WIDEST_SPAN <= high - low <= WIDEST_SPAN:
+        raise ValueError(f"{name} spans {low:g} to {high:g}, which float32 cannot work with; rescale it")
 
 
 def reward_range(value: Any, rewards: np.ndarray, available: np.ndarray) -> tuple[float, float]:
@@ -95,6 +103,7 @@ def reward_range(value: Any, rewards: np.ndarray, available: np.ndarray) -> tupl
     if ends.shape != (2,) or not np.isfinite(ends).all() or ends[0] > ends[1]:
         raise ValueError(f"agent_reward_range must be two finite numbers (low, high), not {value!r}")
     low, high = ends.tolist()
+    _require_span("agent_reward_range", low, high)
     slack = np.finfo(np.float32).eps * np.abs(ends)  # float32(0.1) is a little over 0.1
     outside = ((rewards < low - slack[0]) | (rewards > high + slack[1])) & (available if rewards.ndim == 2 else True)
     refuse("agent_reward", "sa", outside, f"is {{}}, outside agent_reward_range ({low:g}, {high:g})", rewards)
@@ -104,9 +113,10 @@ def reward_range(value: Any, rewards: np.ndarray, available: np.ndarray) -> tupl
 def names(name: str, value: Sequence[Any] | None, count: int) -> tuple[str, ...] | None:
     if value is None:
         return None
-    if np.ndim(value) != 1 or len(value) != count:
-        raise ValueError(f"{name} must be a list of {count} names, not one of shape {np.shape(value)}")
-    texts = tuple(np.asarray(value).astype(str).tolist())
+    given = np.asarray(value, object)
+    if given.shape != (count,):
+        raise ValueError(f"{name} must be a list of {count} names, not one of shape {given.shape}")
+    texts = tuple(item.decode() if isinstance(item, bytes) else str(item) for item in given)
     unique, counts = np.unique(texts, return_counts=True)
     if counts.max() > 1:
         raise ValueError(f"{name} holds {str(unique[counts.argmax()])!r} more than once")

@@ -24,6 +24,11 @@ def blank_plan(size: Size, least: tuple[int, int]) -> np.ndarray:
     return np.full(shape, FLOOR)
 
 
+def refuse_both(size: Size | None, layout: Layout | None) -> None:
+    if size is not None and layout is not None:
+        raise ValueError("give size or layout, not both: a layout has its own size")
+
+
 class Grid:
     """The cells of a layout that are not walls, numbered row by row."""
 

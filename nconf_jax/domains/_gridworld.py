@@ -1,12 +1,17 @@
 import numpy as np
 
-from nconf_jax.domains._grid import MOVES, Grid, Layout, Size, blank_plan, with_slip
+from nconf_jax.domains._grid import MOVES, Grid, Layout, Size, blank_plan, refuse_both, with_slip
 from nconf_jax.domains._tensor import blank_transitions
 from nconf_jax.problem import Problem
 
 
 def gridworld(
-    num_configs: int = 30, slip: float = 0.1, horizon: int = 10, *, size: Size = 3, layout: Layout | None = None
+    num_configs: int = 30,
+    slip: float = 0.1,
+    horizon: int = 10,
+    *,
+    size: Size | None = None,
+    layout: Layout | None = None,
 ) -> Problem:
     """The agent hurries from S to the absorbing goal G; the configurator earns 1 for each step that it spends on C.
 
@@ -16,8 +21,9 @@ def gridworld(
     S, C and G lie along the middle row of a grid of `size`. A `layout` replaces that grid: rows of text, with "."
     for floor and "#" for walls. The default is "... SCG ...".
     """
+    refuse_both(size, layout)
     if layout is None:
-        plan = blank_plan(size, least=(1, 3))
+        plan = blank_plan(3 if size is None else size, least=(1, 3))
         plan[len(plan) // 2, [0, plan.shape[1] // 2, -1]] = list("SCG")
         layout = ["".join(row) for row in plan]
     grid = Grid(layout, once="S", some="CG")

@@ -1,6 +1,6 @@
 import numpy as np
 
-from nconf_jax.domains._grid import MOVES, Grid, Layout, Size, blank_plan, with_slip
+from nconf_jax.domains._grid import MOVES, Grid, Layout, Size, blank_plan, refuse_both, with_slip
 from nconf_jax.domains._tensor import blank_transitions, generator
 from nconf_jax.problem import Problem
 
@@ -13,7 +13,7 @@ def marketplace(
     slip: float = 0.1,
     horizon: int = 15,
     *,
-    size: Size = 4,
+    size: Size | None = None,
     layout: Layout | None = None,
 ) -> Problem:
     """A customer walks from S past the wanted product W to the exit E; the shop earns 1 at W and each product P.
@@ -24,8 +24,9 @@ def marketplace(
     In a shop of `size`, S and E are opposite corners and W is next to E. A `layout` replaces that shop: rows of
     text, with "." for floor and "#" for walls. The default is "S.P. .P.. P..W .P.E".
     """
+    refuse_both(size, layout)
     if layout is None:
-        plan = blank_plan(size, least=(2, 2))
+        plan = blank_plan(4 if size is None else size, least=(2, 2))
         for y, x in _SHELVES:
             plan[y::4, x::4] = "P"
         plan[0, 0], plan[-2, -1], plan[-1, -1] = "S", "W", "E"
