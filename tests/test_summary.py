@@ -1,0 +1,60 @@
+import csv
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import nconf_jax as nc
+from nconf_jax.summary import write_csv
+from tests import cases
+
+
+@pytest.fixture(scope="module")
+def results():
+    return cases.simulate(cases.plain(), {"=1+1": nc.UCB1(c=2), "a, b": nc.AfOCL()}, 60, 9)
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.95])
+def test_the_columns(results, confidence):
+    run, gaps = results.isel(learner=0), results["gap"].values
+    final = run["regret"].values[:, -1]
+    low, high = stats.ttest_1samp(final, 0).confidence_interval(confidence)
+    expected = {
+        "regret": final.mean(),
+        "regret_low": low,
+        "regret_high": high,
+        "share_best": np.mean(run["choice"].values[:, -1] == gaps.argmin()),
+        "last_wrong_episode": run["last_wrong_episode"].values.mean(),
+        "random_regret": 60 * gaps.mean(),
+        "agent_return": run["agent_return"].values.mean(),
+    }
+    assert nc.summarize(results, confidence=confidence).loc["=1+1"].to_dict() == pytest.approx(expected)
+
+
+def test_selections_can_be_summarised(results):
+    assert nc.summarize(results.sel(learner="a, b")).equals(nc.summarize(results).loc[["a, b"]])
+    assert nc.summarize(results.sel(episode=30)).equals(nc.summarize(results.sel(episode=slice(30))))
+
+
+def test_one_seed_has_no_interval(results):
+    table = nc.summarize(results.sel(seed=4))
+    assert table["regret"].tolist() == results["regret"].sel(seed=4, episode=60).values.tolist()
+    assert table[["regret_low", "regret_high"]].isna().all(axis=None)
+
+
+def test_labels_stay_text_in_the_csv(results, tmp_path):
+    write_csv(table := nc.summarize(results), tmp_path / "summary.csv")
+    rows = list(csv.DictReader((tmp_path / "summary.csv").read_text().splitlines()))
+    assert [row["learner"] for row in rows] == ["'=1+1", "a, b"]
+    assert [float(row["agent_return"]) for row in rows] == table["agent_return"].tolist()
+
+
+def test_bad_arguments(results):
+    with pytest.raises(ValueError, match="confidence must"):
+        nc.summarize(results, confidence=95)
+    with pytest.raises(ValueError, match="results has no gap"):
+        nc.summarize(results.drop_vars("gap"))
+    with pytest.raises(ValueError, match="results must be the dataset"):
+        nc.summarize(results["regret"])
+    with pytest.raises(ValueError, match="results has no episodes"):
+        nc.summarize(results.sel(episode=slice(100, 200)))
