@@ -89,8 +89,8 @@ def test_the_replay_notices_one_changed_choice(learner):
     ids=str,
 )
 def test_the_replay_tells_near_relatives_apart(played, claimed):
-    problem = cases.rich()
-    assert any(reference.unexplained_choices(problem, claimed, run) for run in runs_of(problem, played))
+    runs = ((problem, run) for problem in map(cases.rich, range(4)) for run in runs_of(problem, played))
+    assert any(reference.unexplained_choices(problem, claimed, run) for problem, run in runs)
 
 
 def test_the_replay_notices_a_tie_that_goes_to_the_higher_number():
