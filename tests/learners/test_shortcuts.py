@@ -83,13 +83,14 @@ def test_settled_seeds_are_not_played_out(learner, make, monkeypatch):
     assert sum(played) < 10**5
 
 
-@pytest.mark.parametrize("jump", [1e-3, 0.03, 0.3])
+@pytest.mark.parametrize("jump", [1e-3, 0.004, 0.03, 0.3])
 def test_the_lazy_search_on_arbitrary_indices_that_grow_with_the_intervals(jump):
     """Step functions that tie often, intervals that wander, and news that can raise any configuration's index."""
-    view, random, steps = View.of(cases.plain(), 0.1, batched=False), np.random.default_rng(0), 3000
+    view, random, steps = View.of(cases.plain(), 0.1, batched=False), np.random.default_rng(0), 20_000
     walks = np.abs((random.normal(0, jump, (steps, 2, 1, 4)).cumsum(0) + random.random((2, 1, 4))) % 2 - 1)
     intervals, played, news = np.sort(walks, 1), random.integers(6, size=steps), random.random(steps) < 0.02
-    chosen, expected, certified = _lazy_and_plain(view, random.random((6, 2, 1, 4)), intervals, played, news)
+    weights = 20 * random.random((6, 2, 1, 4))
+    chosen, expected, certified = _lazy_and_plain(view, weights, intervals, played, news)
     assert_array_equal(chosen, expected)
     assert len(np.unique(expected)) > 3
     assert certified.any()
@@ -104,7 +105,7 @@ def _lazy_and_plain(view, weights, intervals, played, news):
 
         def index(config, ends):
             reach = (weights[config] * jnp.stack([1 - ends[0], ends[1]])).mean()
-            return (jnp.floor(20 * reach) + (3 * sightings[config] + config) % 7) * 0.7 * view.tolerance
+            return (jnp.floor(reach) + (3 * sightings[config] + config) % 7) * 0.7 * view.tolerance
 
         bounds = lazy.decide(view, bounds, index, ends, config, new, None)
         plain = choose(view, jax.vmap(index, (0, None))(jnp.arange(6), ends))
