@@ -1,8 +1,10 @@
 """Running an experiment: do what is missing, store it as it comes, and write the results."""
 
+import contextlib
 import dataclasses
 import traceback
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,8 +71,8 @@ def run_experiment(
     total = len(experiment.seeds) * sum(job.request.episodes for job in experiment.jobs.values())
     with store.locked():
         outputs.require_replaceable(*names)
-        with tqdm(total=total, unit=" episodes", unit_scale=True, delay=2, leave=False, disable=not progress) as bar:
-            sweep = _Sweep(experiment, store, collector, bar)
+        bar = tqdm(total=total, unit=" episodes", unit_scale=True, delay=2, leave=False, disable=not progress)
+        with bar, contextlib.closing(_Sweep(experiment, store, collector, bar)) as sweep:
             if client is None:
                 sweep.run_here(seconds)
             else:
@@ -110,6 +112,16 @@ class _Sweep:
     def __init__(self, experiment: Experiment, store: Store, collector: Collector, bar: tqdm) -> None:
         self.experiment, self.store, self.collector, self.bar = experiment, store, collector, bar
         self.errors: dict[str, Exception] = {}
+        self._writer = ThreadPoolExecutor(1)  # so that the next order need not wait for the disk
+        self._saving: list[Future[None]] = []
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._await_saves()
+
+    def _await_saves(self) -> None:
+        while self._saving:
+            self._saving.pop().result()
 
     def run_here(self, seconds: float) -> None:
         order: Order | None
@@ -143,8 +155,8 @@ class _Sweep:
             self.errors.setdefault(order.key, outcome)
             traceback.clear_frames(outcome.__traceback__)  # or they would keep the job's arrays alive
             return None
-        for piece in outcome.advanced:
-            self.store.save(order.key, piece)
+        self._await_saves()
+        self._saving = [self._writer.submit(self.store.save, order.key, piece) for piece in outcome.advanced]
         self.bar.update(_played([*outcome.advanced, *outcome.untouched]) - _played(order.pieces))
         left = self._unfinished(order.key, outcome.advanced) + outcome.untouched
         return dataclasses.replace(order, pieces=left) if left else None

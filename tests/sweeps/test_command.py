@@ -93,7 +93,9 @@ def test_results_that_do_not_fit_on_the_disk_can_be_written_later(tmp_path, monk
 def test_without_a_scheduler_it_needs_no_dask_and_no_socket(tmp_path, fresh_python):
     script = """
         import sys
-        sys.modules["dask"] = sys.modules["distributed"] = None
+        from importlib.machinery import PathFinder
+        find = PathFinder.find_spec
+        PathFinder.find_spec = lambda name, *more: None if name in ("dask", "distributed") else find(name, *more)
         sys.addaudithook(lambda event, _: event in ("socket.bind", "socket.connect") and print("SOCKET"))
         from nconf_jax.cli import main
         arguments = ["run", sys.argv[1], "--out", sys.argv[2]]
