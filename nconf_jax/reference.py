@@ -50,11 +50,11 @@ def index_brackets(problem: Problem, learner: Any, run: xr.Dataset) -> Iterator[
         count = np.maximum(plays, 1)
         return np.where(plays > 0, returns / count + c * np.sqrt(2 * np.log(episode) / count), np.inf)
 
-    def margins(episode: int) -> np.ndarray:
-        """Q_up(a) - max Q_low."""
+    def margins(episode: int, assumed: float | None) -> np.ndarray:
+        """Q_up(a) - max Q_low, for the deviation that the learner has `assumed`."""
         noise, (low, high) = run.attrs["reward_noise"], problem.agent_reward_range
         declared = (high - low) / 2 if noise == "bernoulli" else noise
-        sigma = (declared if learner.sigma is None else learner.sigma) / problem.agent_scale.unit
+        sigma = (declared if assumed is None else assumed) / problem.agent_scale.unit
         count = np.maximum(visits, 1)
         radius = np.where(visits > 0, 2 * sigma * np.sqrt(np.log(visits.size * horizon * episode**3.0) / count), np.inf)
         q_low, q_up = (
@@ -68,7 +68,7 @@ def index_brackets(problem: Problem, learner: Any, run: xr.Dataset) -> Iterator[
         if isinstance(learner, UCB1):
             least = most = ucb(k + 1)
         elif isinstance(learner, RfOCL):
-            margin = margins(k + 1)
+            margin = margins(k + 1, learner.sigma)
             least, most = (optimistic(margin >= (-1e-6 + side * BAND) * horizon) for side in (1, -1))
         else:
             least = most = optimistic(available)
