@@ -1,7 +1,8 @@
 from . import agents, domains, learners, planning, plots, testing
 from .comparison import compare
+from .configurator import Configurator
 from .description import describe
-from .learners import EXP3, KLUCB, UCB1, AfOCL, RewardSampling, RfOCL, StochasticOCL, Thompson
+from .learners import EXP3, KLUCB, UCB1, AfOCL, InverseRL, RewardSampling, RfOCL, StochasticOCL, Thompson
 from .problem import Problem
 from .results import load, save
 from .simulation import simulate
@@ -15,6 +16,8 @@ __all__ = [
     "KLUCB",
     "UCB1",
     "AfOCL",
+    "Configurator",
+    "InverseRL",
     "JobsFailed",
     "Problem",
     "RewardSampling",

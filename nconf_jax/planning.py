@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import chex
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -73,13 +72,9 @@ def soft_policy(
 ) -> Array:  # [..., H, S, A] probabilities
     """The policy proportional to exp(Q / temperature), where V = temperature · log Σ exp(Q / temperature)."""
 
-    def soft_best(q: Array, allowed: Array) -> Array:
-        top = best(q, allowed)
-        weights = jnp.exp(jnp.where(allowed, (q - top[..., None, :]) / temperature, -jnp.inf))
-        return top + temperature * jnp.log(over_actions(jnp.add, weights))
-
-    q = _plan(transitions, reward, _at_every_step(available, transitions, horizon), soft_best).action_values
-    return jax.nn.softmax((q - q.max(-1, keepdims=True)) / temperature)
+    rules = _at_every_step(available, transitions, horizon)
+    q = _plan(transitions, reward, rules, lambda q, allowed: soft_best(q, allowed, temperature)).action_values.mT
+    return softmax(q, jnp.broadcast_to(rules.mT, q.shape), temperature).mT
 
 
 def occupancy(
@@ -100,7 +95,7 @@ def occupancy(
 
 def _at_every_step(available: ArrayLike | None, transitions: ArrayLike, horizon: int) -> Array:  # bool[H, S, A]
     allowed = jnp.asarray(True if available is None else available, bool)
-    return jnp.broadcast_to(allowed, (horizon, *jnp.shape(transitions)[-3:-1]))
+    return jnp.broadcast_to(allowed, (horizon, *jnp.asarray(transitions).shape[-3:-1]))
 
 
 def _plan(transitions: ArrayLike, reward: ArrayLike, rules: Array, value_of: Callable[[Array, Array], Array]) -> Plan:
@@ -148,6 +143,21 @@ def worst(q: Array, allowed: Array) -> Array:
 
 def average(q: Array, probabilities: Array) -> Array:
     return over_actions(jnp.add, q * probabilities)
+
+
+def _boltzmann(q: Array, allowed: Array, temperature: ArrayLike) -> tuple[Array, Array]:
+    top = best(q, allowed)
+    return top, jnp.where(allowed, jnp.exp((q - top[..., None, :]) / temperature), 0)
+
+
+def soft_best(q: Array, allowed: Array, temperature: ArrayLike = 1.0) -> Array:
+    top, weights = _boltzmann(q, allowed, temperature)
+    return top + temperature * jnp.log(over_actions(jnp.add, weights))
+
+
+def softmax(q: Array, allowed: Array, temperature: ArrayLike = 1.0) -> Array:  # [..., A, S]
+    _, weights = _boltzmann(q, allowed, temperature)
+    return weights / over_actions(jnp.add, weights)[..., None, :]
 
 
 # Two ways to take the expectation.
@@ -211,3 +221,10 @@ def packed_expectation(table: Array, actions: int, config: Array) -> Expectation
         return total.reshape(actions, -1)
 
     return expect
+
+
+def packed_flow(table: Array, config: Array, mass: Array) -> Array:
+    """Where `mass[A, padded S]` lands after one step, `[padded S]`: the transpose of `packed_expectation`."""
+    _, groups, runs, group, run = table.shape
+    landed = (native.at(table, config) * mass.reshape(1, runs, 1, run)).sum(1).sum(-1)
+    return jnp.pad(landed.ravel(), (0, mass.shape[-1] - groups * group))

@@ -30,6 +30,10 @@ class Scale(NamedTuple):
     def shrink(self, reward: np.ndarray) -> np.ndarray:
         return (reward - self.low) / self.unit
 
+    def deviation(self, reward_noise: float | str) -> float:
+        """The scaled deviation of reward feedback. A Bernoulli draw's is at most 1/2."""
+        return 0.5 if isinstance(reward_noise, str) else reward_noise / self.unit
+
     def restore(self, scaled: ArrayLike, steps: int = 1) -> np.ndarray:
         """A sum of `steps` scaled rewards, in the user's units."""
         return np.asarray(scaled, np.float64) * self.unit + steps * self.low

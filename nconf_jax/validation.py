@@ -96,15 +96,20 @@ def _require_span(name: str, low: float, high: float) -> None:
         raise ValueError(f"{name} spans {low:g} to {high:g}, which float32 cannot work with; rescale it")
 
 
-def reward_range(value: Any, rewards: np.ndarray, available: np.ndarray) -> tuple[float, float]:
-    if value is None:
-        return float(rewards.min()), float(rewards.max())
+def range_ends(value: Any) -> tuple[float, float]:
     ends = numbers("agent_reward_range", value)
     if ends.shape != (2,) or not np.isfinite(ends).all() or ends[0] > ends[1]:
         raise ValueError(f"agent_reward_range must be two finite numbers (low, high), not {value!r}")
     low, high = ends.tolist()
     _require_span("agent_reward_range", low, high)
-    slack = np.finfo(np.float32).eps * np.abs(ends)  # float32(0.1) is a little over 0.1
+    return low, high
+
+
+def reward_range(value: Any, rewards: np.ndarray, available: np.ndarray) -> tuple[float, float]:
+    if value is None:
+        return float(rewards.min()), float(rewards.max())
+    low, high = range_ends(value)
+    slack = np.finfo(np.float32).eps * np.abs([low, high])  # float32(0.1) is a little over 0.1
     outside = ((rewards < low - slack[0]) | (rewards > high + slack[1])) & (available if rewards.ndim == 2 else True)
     refuse("agent_reward", "sa", outside, f"is {{}}, outside agent_reward_range ({low:g}, {high:g})", rewards)
     return min(low, float(rewards.min())), max(high, float(rewards.max()))

@@ -48,7 +48,7 @@ class World:
             else alias.tabulate(truth.policy),
             "agent_reward": problem.scaled_agent_reward.astype(np.float32),
             "configurator_reward": problem.scaled_configurator_reward.astype(np.float32),
-            "noise": np.float32(0.5 if isinstance(reward_noise, str) else reward_noise / problem.agent_scale.unit),
+            "noise": np.float32(problem.agent_scale.deviation(reward_noise)),
             "optimal": truth.gaps == 0,
         }
         return cls(**arrays, bernoulli=reward_noise == "bernoulli")
@@ -95,5 +95,4 @@ class World:
         whole, real = jnp.zeros(self.horizon, jnp.int32), jnp.zeros(self.horizon, jnp.float32)
         start = alias.draw(self.start, at(dice.states, first)), Episode(number, config, whole, whole, real, real)
         _, episode = lax.fori_loop(0, self.horizon, step, start)
-        hidden = {"return": ("states", "actions", "agent_rewards"), "action": ("agent_rewards",), "reward": ()}
-        return episode._replace(**dict.fromkeys(hidden[feedback]))
+        return episode.under(feedback)

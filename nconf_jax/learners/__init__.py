@@ -4,6 +4,7 @@ from nconf_jax.learners.afocl import AfOCL
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, Learner, View
 from nconf_jax.learners.exp3 import EXP3
+from nconf_jax.learners.inverse_rl import InverseRL
 from nconf_jax.learners.klucb import KLUCB
 from nconf_jax.learners.reward_sampling import RewardSampling
 from nconf_jax.learners.rfocl import RfOCL
@@ -12,7 +13,8 @@ from nconf_jax.learners.thompson import Thompson
 from nconf_jax.learners.ucb1 import UCB1
 
 BY_NAME: dict[str, type] = {
-    learner.__name__: learner for learner in (UCB1, AfOCL, RfOCL, RewardSampling, StochasticOCL, Thompson, KLUCB, EXP3)
+    learner.__name__: learner
+    for learner in (UCB1, AfOCL, RfOCL, RewardSampling, InverseRL, StochasticOCL, Thompson, KLUCB, EXP3)
 }
 
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "UCB1",
     "AfOCL",
     "Episode",
+    "InverseRL",
     "Learner",
     "RewardSampling",
     "RfOCL",

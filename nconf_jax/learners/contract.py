@@ -14,7 +14,8 @@ from nconf_jax.problem import INDEX_TOLERANCE, Problem
 
 T = TypeVar("T")
 
-FEEDBACKS = ("return", "action", "reward")
+# The fields of an episode that each kind of feedback hides.
+_HIDDEN = {"return": ("states", "actions", "agent_rewards"), "action": ("agent_rewards",), "reward": ()}
 
 
 class Episode(NamedTuple):
@@ -26,6 +27,9 @@ class Episode(NamedTuple):
     actions: Array  # int32[H]; None under "return" feedback
     configurator_rewards: Array  # float32[H]
     agent_rewards: Array  # float32[H], with noise; None except under "reward" feedback
+
+    def under(self, feedback: str) -> Self:
+        return self._replace(**dict.fromkeys(_HIDDEN[feedback]))
 
 
 class Packed(NamedTuple):
@@ -106,6 +110,11 @@ class View:
         return self.unpadded(self.packed.available)
 
     @property
+    def reward_shape(self) -> tuple[int, int]:
+        """`[R, L]`, of a packed agent's reward. R is A if it depends on the action, and otherwise 1."""
+        return self.num_actions if self.rewards_per_action else 1, len(self.packed.initial)
+
+    @property
     def pays_per_action(self) -> bool:
         """Whether the configurator's reward depends on the action."""
         return self.packed.configurator_reward.shape[1] > 1
@@ -125,6 +134,10 @@ class View:
             model = planning.unpack(native.at(self.packed.transitions, config), self.num_actions)
             return planning.tensor_expectation(model)
         return planning.packed_expectation(self.packed.transitions, self.num_actions, config)
+
+    def flow(self, config: Array, mass: Array) -> Array:  # float32[L]
+        """Where packed `mass[A, L]` lands after one step in `config`."""
+        return planning.packed_flow(self.packed.transitions, config, mass)
 
     def reward_in(self, config: Array) -> Array:  # float32[A or 1, L]
         """The configurator's packed reward in one configuration."""
@@ -163,7 +176,7 @@ class Learner(Protocol):
 
 
 def feedback_of(learner: Learner) -> str:
-    return checks.one_of(f"{type(learner).__name__}.feedback", getattr(learner, "feedback", "reward"), FEEDBACKS)
+    return checks.one_of(f"{type(learner).__name__}.feedback", getattr(learner, "feedback", "reward"), _HIDDEN)
 
 
 def setting_or(setting: Any, unit: Array, default: Array | float) -> Array:

@@ -1,26 +1,25 @@
 """RewardSampling: posterior sampling of the agent's reward."""
 
 import dataclasses
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from nconf_jax import checks
-from nconf_jax.learners import rewards, sampling, sightings
+from nconf_jax.learners import rewards, sampling
 from nconf_jax.learners.contract import Episode, View, setting_or
+from nconf_jax.learners.sampling import Draw, History, Sampler
 from nconf_jax.native import when
-
 
 _IMAGINED_STATES = 2  # how many rewards, uniform over the range, the prior starts from
 
 
 class State(NamedTuple):
-    seen: sightings.Sightings
-    brackets: sampling.Brackets
+    history: History
     observations: rewards.Observations
-    draw: Any  # sampling.Draw
+    draw: Draw
 
 
 def _draw_reward(view: View, known: rewards.Observations, sigma: Array, key: Array) -> Array:  # float32[R, L]
@@ -39,51 +38,38 @@ def _draw_reward(view: View, known: rewards.Observations, sigma: Array, key: Arr
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RewardSampling:
+class RewardSampling(Sampler):
     """Draws the agent's reward from its posterior, and plays the configuration that would then be best.
 
     Actions that have been seen override the drawn agent's, and a configuration that they prove worse than another is
     never played. Both assume a fixed, deterministic agent.
 
-    `sigma` is as in `RfOCL`. A draw made after episode k is kept until a new action is seen, or for at most
-    1 + `patience`·sqrt(k) episodes; with 0, every episode has its own.
+    `sigma` is as in `RfOCL`. A draw is kept until a new action is seen, or for at most 1 + `patience`·sqrt(n)
+    episodes if its choice has been played n times. With `patience=0`, every episode has its own.
     """
 
     sigma: float | None = None
-    patience: float = 0.25
 
     feedback: ClassVar = "reward"
     native: ClassVar = True
     traced: ClassVar = ("sigma", "patience")
 
     def __post_init__(self) -> None:
-        checks.real_number("patience", self.patience)
+        super().__post_init__()
         if self.sigma is not None:
             checks.real_number("sigma", self.sigma)
 
     def init(self, view: View, key: Array) -> State:
-        seen = sightings.nothing_seen(view)
-        state = State(seen, sampling.first_brackets(view, seen), rewards.no_observations(view), None)
-        return state._replace(draw=self._draw(view, state, jnp.int32(0), key))
-
-    def select(self, view: View, state: State, key: Array) -> Array:
-        return state.draw.choice
+        history, observations = sampling.no_history(view), rewards.no_observations(view)
+        return State(history, observations, self._draw(view, history, observations, jnp.int32(0), key))
 
     def update(self, view: View, state: State, episode: Episode, key: Array) -> State:
-        seen = sightings.observe(view, state.seen, episode)
-        brackets = sampling.updated_brackets(view, state.brackets, seen, episode.config)
-        state = State(seen, brackets, rewards.add_observations(view, state.observations, episode), state.draw)
-        due = (seen.news > 0) | (episode.number >= state.draw.expires)
-        return state._replace(draw=when(due, lambda _: self._draw(view, state, episode.number, key), state.draw))
+        history = sampling.add_episode(view, state.history, episode)
+        observations = rewards.add_observations(view, state.observations, episode)
+        due = (history.seen.news > 0) | (episode.number >= state.draw.expires)
+        draw = when(due, lambda _: self._draw(view, history, observations, episode.number, key), state.draw)
+        return State(history, observations, draw)
 
-    def inspect(self, view: View, state: State) -> dict[str, Array]:
-        return {"index": state.draw.values, "plausible": view.unpadded(state.seen.plausible)}
-
-    def contradictions(self, state: State) -> Array:
-        return state.seen.contradictions
-
-    def _draw(self, view: View, state: State, played: Array, key: Array) -> sampling.Draw:
-        reward = _draw_reward(view, state.observations, setting_or(self.sigma, view.agent_unit, view.reward_noise), key)
-        values = sampling.values_under(view, state.seen, reward, view.tolerance)
-        choice = sampling.choose_among_contenders(view, state.brackets, values)
-        return sampling.Draw(values, choice, sampling.next_draw(played, self.patience))
+    def _draw(self, view: View, history: History, known: rewards.Observations, played: Array, key: Array) -> Draw:
+        reward = _draw_reward(view, known, setting_or(self.sigma, view.agent_unit, view.reward_noise), key)
+        return self._hold(history, *sampling.best_under(view, history, reward), played)

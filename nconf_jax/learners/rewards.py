@@ -20,13 +20,8 @@ class Observations(NamedTuple):
     rewards: Sum  # [R, L]
 
 
-def _rows(view: View) -> int:
-    return view.num_actions if view.rewards_per_action else 1
-
-
 def no_observations(view: View) -> Observations:
-    shape = (_rows(view), len(view.packed.initial))
-    return Observations(jnp.zeros(shape, jnp.int32), Sum.zeros(*shape))
+    return Observations(jnp.zeros(view.reward_shape, jnp.int32), Sum.zeros(*view.reward_shape))
 
 
 def add_observations(view: View, known: Observations, episode: Episode) -> Observations:
@@ -41,7 +36,9 @@ def add_observations(view: View, known: Observations, episode: Episode) -> Obser
 
 def confidence_intervals(view: View, known: Observations, sigma: Array, episode: Array) -> Array:  # [2, R, L]
     """The lower and upper ends of mean ± 2σ·sqrt(log(S·R·H·k³) / N) before episode k, within the reward's range."""
-    log_term = math.log(view.num_states * _rows(view) * view.horizon) + 3 * jnp.log(episode.astype(jnp.float32))
+    log_term = math.log(view.num_states * view.reward_shape[0] * view.horizon) + 3 * jnp.log(
+        episode.astype(jnp.float32)
+    )
     count = jnp.maximum(known.visits, 1).astype(jnp.float32)
     mean = known.rewards.total / count
     radius = jnp.where(known.visits > 0, 2 * sigma * jnp.sqrt(log_term / count), jnp.inf)

@@ -12,6 +12,7 @@ from nconf_jax.learners import kl
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, View
 from nconf_jax.learners.counts import add_counts, no_counts, smoothed
+from nconf_jax.learners.evaluation import evaluate, occupancy
 from nconf_jax.learners.klucb import kl_indices
 from nconf_jax.learners.returns import Returns, add_return, no_returns
 from nconf_jax.native import at, put, when
@@ -50,16 +51,9 @@ def _plug_in(view: View, counts: Array, config: Array) -> tuple[Array, Array]:
     """The value of `config` under the smoothed frequencies, and Σ d(h, s)²·Var_π(Q) / (n + 2)."""
     seen = at(counts, config).astype(jnp.float32)
     policy = smoothed(seen, view.uniform_policy[None], _IMAGINED_VISITS)
-
-    def step(later: Array, rule: Array) -> tuple[Array, Array]:
-        q = lax.optimization_barrier(planning.backup(view.expectation(config), view.reward_in(config), later))
-        values = planning.average(q, rule)
-        return values, planning.average((q - values[None]) ** 2, rule)
-
-    values, spread = lax.scan(step, jnp.zeros_like(view.packed.initial), policy, reverse=True)
-    model = planning.unpack(at(view.packed.transitions, config), view.num_actions)
-    occupancy = planning.occupancy(model, policy.mT, view.packed.initial)
-    return view.from_start(values), (occupancy**2 * spread / (seen.sum(1) + _IMAGINED_VISITS)).sum()
+    value, advantages = evaluate(view, config, policy)
+    variances = planning.average(advantages**2, policy) / (seen.sum(1) + _IMAGINED_VISITS)
+    return value, (occupancy(view, config, policy) ** 2 * variances).sum()
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
