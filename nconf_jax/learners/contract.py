@@ -29,7 +29,8 @@ class Episode(NamedTuple):
     agent_rewards: Array  # float32[H], with noise; None except under "reward" feedback
 
     def under(self, feedback: str) -> Self:
-        return self._replace(**dict.fromkeys(_HIDDEN[feedback]))
+        hidden: dict[str, Any] = dict.fromkeys(_HIDDEN[feedback])
+        return self._replace(**hidden)
 
 
 class Packed(NamedTuple):
