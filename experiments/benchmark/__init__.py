@@ -1,0 +1,1 @@
+"""This package beside the baselines: `python -m experiments.benchmark`."""
