@@ -6,11 +6,13 @@ contain a scatter, a sort or a library routine, so the helpers below read and wr
 They are ordinary JAX, and work under `vmap` and on any device too.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+import joblib
 from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.typing import ArrayLike
@@ -18,6 +20,8 @@ from jax.typing import ArrayLike
 T = TypeVar("T")
 
 LANES = 16  # float32 values in the widest vector register
+
+cores = functools.cache(joblib.cpu_count)  # it respects affinity and container quotas
 
 # Passed to `jax.jit`, so nothing global changes.
 COMPILER_OPTIONS = {

@@ -170,7 +170,7 @@ def _extreme(configs: int, episodes: int, seeds: int, name: str) -> list[str]:
 def extremes(budget: float) -> Rows:
     """Large jobs and the first command, each in a new process and with its compilation."""
     rows: Rows = [["Job", "Seconds", "Peak, GB"]]
-    for configs, episodes, seeds in ((10_000, 20_000, 256), (30, 3_000, 10_000)):
+    for configs, episodes, seeds in ((10_000, 20_000, 32), (30, 3_000, 10_000)):
         for name in ("AfOCL", "RfOCL"):
             title = f"{name}, `gridworld({configs:_})`, K = {episodes:,}, {seeds:,} seeds"
             rows.append([title, *measure.in_fresh_process(_extreme, configs, episodes, seeds, name)])

@@ -5,12 +5,14 @@ threshold, and otherwise its alias. Threshold and alias share one uint32. Probab
 of 2^-32, and an outcome of probability 0 is never drawn.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from nconf_jax.native import at
+from nconf_jax.native import at, cores
 
 _ENTRIES_AT_ONCE = 2**15  # keeps the temporaries in cache
 
@@ -21,8 +23,15 @@ def tabulate(probabilities: np.ndarray, used: np.ndarray | bool = True) -> np.nd
     bits = max(1, (outcomes - 1).bit_length())
     rows, wanted = probabilities.reshape(-1, outcomes), np.flatnonzero(np.broadcast_to(used, leading))
     table = np.zeros((len(rows), 1 << bits), np.uint32)
-    for part in np.array_split(wanted, 1 + (len(wanted) << bits) // _ENTRIES_AT_ONCE):
+    first, *others = np.array_split(wanted, 1 + (len(wanted) << bits) // _ENTRIES_AT_ONCE)
+
+    def fill(part: np.ndarray) -> None:
         table[part] = _tabulate(rows[part], bits)
+
+    with ThreadPoolExecutor(cores()) as pool:  # it starts no thread for a small table
+        filling = pool.map(fill, others)
+        fill(first)
+        list(filling)
     return table.reshape(*leading, -1)
 
 

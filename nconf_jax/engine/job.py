@@ -10,9 +10,9 @@ from concurrent import futures
 from typing import Any
 
 import jax
-import joblib
 import numpy as np
 
+from nconf_jax import native
 from nconf_jax.engine import loop, tiles
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.tally import Ledger, Tally
@@ -21,7 +21,6 @@ from nconf_jax.learners.contract import Learner, View
 
 SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so this is how long Ctrl-C takes
 
-_cores = functools.cache(joblib.cpu_count)  # it respects affinity and container quotas
 _start, _inspect = jax.jit(loop.start), jax.jit(loop.inspect)  # for their shapes, which JAX then remembers
 
 
@@ -58,7 +57,7 @@ class Job:
         scratch = 4 * loop.BLOCK + (16 * view.num_configs * view.packed.available.size if self.batched else 0)
         per_seed = scratch + sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves((run, self.offers)))
         self.width = tiles.width(per_seed, device, self.batched)
-        self.threads = max(1, _cores() // len(stage.devices)) if device.platform == "cpu" else 1
+        self.threads = max(1, native.cores() // len(stage.devices)) if device.platform == "cpu" else 1
         self.working_bytes = 4 * per_seed * self.width * len(stage.devices) * self.threads
         self.opening_length = 8  # of a tile's first call; later tiles learn it from earlier ones
 

@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nconf_jax as nc
+from nconf_jax import native
 from nconf_jax.engine import job
 from tests import cases
 from tests.cases import BATCHED, PUBLISHED, simulate
@@ -29,7 +30,7 @@ def test_a_seed_is_the_same_alone_and_in_any_batch():
 @pytest.mark.parametrize("cores", [1, 5])
 def test_any_number_of_cores(cores, monkeypatch):
     expected = simulate(cases.plain(), LEARNERS, 150, 37)
-    monkeypatch.setattr(job, "_cores", lambda: cores)
+    monkeypatch.setattr(native, "cores", lambda: cores)
     xr.testing.assert_identical(simulate(cases.plain(), LEARNERS, 150, 37), expected)
 
 
