@@ -135,6 +135,8 @@ def panels(
 def _curves(results: xr.Dataset, keep: str | None = None) -> xr.DataArray:
     """Regret, averaged over instances and without the settings that took one value, except for `keep`."""
     curves = require(results, "regret")["regret"]
+    if "seed" not in curves.dims:
+        raise ValueError("results has no seed dimension; pass it whole, since the plot takes the mean itself")
     if "instance" in curves.dims and keep != "instance":
         curves = curves.mean("instance", skipna=False)
     return curves.squeeze([axis for axis in swept(curves) if curves.sizes[axis] == 1 and axis != keep])
@@ -177,5 +179,7 @@ def _scale_setting_axis(ax: Axes, values: np.ndarray) -> None:
         else:
             ax.set_xscale("symlog", linthresh=positive.min(), linscale=0.5)
     _canvas.plain_numbers(ax.xaxis)
-    if ax.get_xscale() == "symlog" and len(values) <= _MOST_TICKS:
+    places = ax.xaxis.get_transform().transform(values.astype(float))
+    if (_MOST_TICKS * np.diff(places) >= np.ptp(places)).all():  # there is room to label each value
         ax.set_xticks(values)
+        ax.set_xticks([], minor=True)

@@ -25,7 +25,7 @@ _BUILT_IN = {
 }
 _OTHER_COLOURS = ("#332288", "#999933", "#AA4499", "#117733", "#661100")
 _OTHER_DASHES = (_SHORT, _LONG, _DASH_DOTS, _DASH_DOT)
-_OTHER_MARKERS = ("o", "s", "^", "D", "v", "p", "h")
+_OTHER_MARKERS = ("o", "s", "D", "p", "h")  # no triangles, which are the bandits'
 
 
 def styles(labels: Iterable[str]) -> dict[str, Style]:

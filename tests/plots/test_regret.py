@@ -45,9 +45,9 @@ def test_one_learner_and_one_seed_can_be_selected(run, ax):
 
 
 def test_regret_against_sorts_the_setting_and_averages_instances(made_up, ax):
-    plots.regret_against(made_up({"a": 5}, num_configs=[100, 10], instance=[1, 3]), "num_configs", ax)
-    assert ax.lines[0].get_xydata().tolist() == [[10, 400], [100, 4000]]
-    assert ax.get_xscale() == "log"
+    plots.regret_against(made_up({"a": 5}, num_configs=[400, 4], instance=[1, 3]), "num_configs", ax)
+    assert ax.lines[0].get_xydata().tolist() == [[4, 160], [400, 16000]]
+    assert (ax.get_xscale(), ax.get_xticks().tolist()) == ("log", [4, 400])
 
 
 def test_regret_against_instances_keeps_them_apart(made_up, ax):
@@ -107,5 +107,7 @@ def test_errors_say_what_to_do(made_up, ax):
         plots.regret_against(results, "configs", ax)
     with pytest.raises(ValueError, match="not from a sweep"):
         plots.regret_against(made_up({"a": 5}), "num_configs", ax)
+    with pytest.raises(ValueError, match="no seed dimension"):
+        plots.regret(results.mean("seed"), ax)
     with pytest.raises(ValueError, match="ax must be a matplotlib Axes, not str"):
         plots.regret(made_up({"a": 5}), "RfOCL")
