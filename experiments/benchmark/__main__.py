@@ -8,7 +8,15 @@ from experiments.benchmark import measure, tables
 
 TABLES = {
     table.__name__: table
-    for table in (tables.main, tables.untuned, tables.learners, tables.solve, tables.growth, tables.extremes)
+    for table in (
+        tables.main,
+        tables.untuned,
+        tables.learners,
+        tables.batched,
+        tables.solve,
+        tables.growth,
+        tables.extremes,
+    )
 }
 
 if __name__ == "__main__":

@@ -30,9 +30,15 @@ UNTUNED = [
 ]
 
 
+def _figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 10 else f"{value:.2g}"
+
+
 def _rate(value: float) -> str:
     return next(
-        f"{value / size:.3g}{unit}" for size, unit in ((1e6, " M"), (1e3, " k"), (1, "")) if value >= size or size == 1
+        f"{_figure(value / size)}{unit}"
+        for size, unit in ((1e6, " M"), (1e3, " k"), (1, ""))
+        if value >= size or size == 1
     )
 
 
@@ -40,64 +46,57 @@ def _shown(timing: Timing, workload: Workload) -> str:
     return _rate(timing.rate) + "*" * (timing.episodes < workload.episodes)
 
 
-def _race(workload: Workload, budget: float) -> Rows:
-    arrays, seeds, episodes = workload.build(), workload.seeds, workload.episodes
-    learners = {name: getattr(nc, name)() for name in PUBLISHED}
-    own = {name: measure.ours(arrays, learner, seeds) for name, learner in learners.items()}
+def race(workload: Workload, budget: float) -> Rows:
+    """A row for each published learner. It stops the benchmark if a baseline's regret differs from ours."""
+    arrays, ours, compiling = workload.build(), {}, {}
     nc.solve(nc.Problem.from_arrays(*arrays))  # starts JAX
-    compiling = {
-        name: measure.seconds(lambda run=run: run(1))[0] - measure.seconds(lambda run=run: run(1))[0]
-        for name, run in own.items()
-    }
-    # RfOCL goes first, and the peak is read before a baseline has run.
-    lazy = measure.side_by_side({"ours": (own["RfOCL"], episodes)}, budget)
-    own["AfOCL"](episodes), own["UCB1"](episodes)
+    for name in PUBLISHED:
+        ours[name] = measure.ours(arrays, getattr(nc, name)(), workload.seeds)
+        cold, warm = (measure.seconds(functools.partial(ours[name], 1))[0] for _ in range(2))
+        compiling[name] = cold - warm
+    # Our peak memory must be read before a baseline has run.
+    alone = measure.side_by_side({name: (run, workload.episodes) for name, run in ours.items()}, budget / 100)
     peak = measure.peak_gigabytes()
+    return [
+        [workload.name, name, *_compare(workload, name, alone[name], budget), f"{compiling[name]:.1f}", f"{peak:.2f}"]
+        for name in PUBLISHED
+    ]
+
+
+def _compare(workload: Workload, name: str, alone: Timing, budget: float) -> list[str]:
     from experiments.baselines import numba_loops, plain_jax
 
-    rows = []
-    for name in PUBLISHED:
-        numba, plain = (
-            functools.partial(baseline.run, name, arrays, seeds=seeds) for baseline in (numba_loops, plain_jax)
-        )
-        every = measure.ours(arrays, learners[name], seeds, shortcuts=False)
-        numba(1)
-        runs = {
-            # Numba's AfOCL stops when it has settled, so only a full run is fair to it.
-            "numba": (numba, measure.affordable(numba, episodes, budget) if name == "RfOCL" else episodes),
-            "plain": (plain, measure.affordable(plain, episodes, budget / 2)),
-        }
-        plain(runs["plain"][1])
-        if name == "RfOCL":
-            timed = lazy | measure.side_by_side(runs, budget)
-        else:
-            timed = measure.side_by_side(runs | {"ours": (own[name], episodes)}, 2 * budget)
-        for baseline in runs:
-            count = timed[baseline].episodes
-            mine = timed["ours"].regret if count == episodes else own[name](count)[:, -1]
-            if (apart := measure.standard_errors_apart(mine, timed[baseline].regret)) > AGREEMENT:
-                raise SystemExit(f"{workload.name}, {name}: {baseline} is {apart:.1f} standard errors from our regret")
-        constant = max(timed["plain"].rate, timed["numba"].rate * (name == "RfOCL"))
-        early = measure.side_by_side(
-            {"ours": (own[name], OPENING)} | ({} if name == "RfOCL" else {"numba": (numba, OPENING)}), budget / 2
-        )
-        off = timed["ours"]
-        if name != "UCB1":  # it has no shortcuts
-            off = measure.side_by_side({"off": (every, measure.affordable(every, episodes, budget / 2))}, budget / 2)[
-                "off"
-            ]
-        rows.append([
-            workload.name, name, *(_shown(timed[who], workload) for who in ("numba", "plain", "ours")),
-            f"**{timed['ours'].rate / max(timed['numba'].rate, constant):.3g}**",
-            f"{early['ours'].rate / max(constant, early['numba'].rate if 'numba' in early else 0):.2g}",
-            _shown(off, workload), f"{compiling[name]:.1f}", f"{peak:.2f}",
-        ])  # fmt: skip
-    return rows
+    arrays, seeds, episodes = workload.build(), workload.seeds, workload.episodes
+    ours, unaided = (measure.ours(arrays, getattr(nc, name)(), seeds, shortcuts=on) for on in (True, False))
+    numba, plain = (functools.partial(baseline.run, name, arrays, seeds=seeds) for baseline in (numba_loops, plain_jax))
+    numba(1)
+    # Numba's AfOCL gets faster as it settles, so only its RfOCL is cut short.
+    runs = {
+        "numba": (numba, measure.affordable(numba, episodes, budget) if name == "RfOCL" else episodes),
+        "plain": (plain, measure.affordable(plain, episodes, budget / 2)),
+    }
+    plain(runs["plain"][1])
+    repeatable = seeds * episodes / alone.rate < 2 * budget
+    timed = {"ours": alone} | measure.side_by_side(runs | ({"ours": (ours, episodes)} if repeatable else {}), budget)
+    for baseline, (_, count) in runs.items():
+        regret = alone.regret if count == episodes else ours(count)[:, -1]
+        if (apart := measure.standard_errors_apart(regret, timed[baseline].regret)) > AGREEMENT:
+            raise SystemExit(f"{workload.name}, {name}: {baseline} is {apart:.1f} standard errors from our regret")
+
+    opening = {"ours": (ours, OPENING)} | ({} if name == "RfOCL" else {"numba": (numba, OPENING)})
+    early = timed | measure.side_by_side(opening, budget / 4)
+    ratio, early_ratio = (t["ours"].rate / max(t["numba"].rate, t["plain"].rate) for t in (timed, early))
+    off = timed["ours"]
+    if name != "UCB1":  # it has no shortcuts
+        count = measure.affordable(unaided, episodes, budget / 2)
+        off = measure.side_by_side({"off": (unaided, count)}, budget / 4)["off"]
+    rates = [_shown(timed[who], workload) for who in ("numba", "plain", "ours")]
+    return [*rates, f"**{_figure(ratio)}**", _figure(early_ratio), _shown(off, workload)]
 
 
 def _races(chosen: list[Workload], budget: float) -> Rows:
     header = ["Workload", "Learner", "Numba", "Plain JAX", "Ours", "Ratio", f"Ratio, first {OPENING}", "Shortcuts off"]
-    rows = (row for workload in chosen for row in measure.in_fresh_process(_race, workload, budget))
+    rows = (row for workload in chosen for row in measure.in_fresh_process(race, workload, budget))
     return [[*header, "Compile, s", "Peak, GB"], *rows]
 
 
@@ -128,6 +127,21 @@ def learners(budget: float) -> Rows:
         columns.append([(_rate(timed[name].rate), f"{timed['off'].rate / timed[name].rate:.2g}") for name in others])
     header = ["Learner", "paper: rate", "paper: time ÷ RfOCL's", "dense: rate", "dense: time ÷ RfOCL's"]
     return [header, *([name, *paper, *dense] for name, paper, dense in zip(others, *columns, strict=True))]
+
+
+def batched(budget: float) -> Rows:
+    """The path that accelerators and users' learners take, against the default one, on the paper workload."""
+    rows: Rows = [["Learner", "Batched", "Default"]]
+    arrays, seeds = MAIN[0].build(), 64
+    for name in PUBLISHED:
+        kind = getattr(nc, name)
+        # A subclass has only the promises that it repeats, and `native` is not among these.
+        twin = type(name, (kind,), {"shortcut": kind.shortcut} if hasattr(kind, "shortcut") else {})
+        runs = {path: (measure.ours(arrays, each(), seeds), OPENING) for path, each in (("twin", twin), ("own", kind))}
+        for run, _ in runs.values():
+            run(1)
+        rows.append([name, *(_rate(timing.rate) for timing in measure.side_by_side(runs, budget / 4).values())])
+    return rows
 
 
 def solve(budget: float) -> Rows:
