@@ -23,9 +23,14 @@ def writing(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
         scratch = Path(folder, path.name)
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        try:
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno:  # a full disk's error names no file, or else the scratch one
+                error.filename = str(path)
+            raise
         if not overwrite:
             refuse_existing(path)  # someone may have finished first
         scratch.replace(path)

@@ -1,5 +1,6 @@
 """The dataset that a simulation returns: its schema and its file."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -94,9 +95,11 @@ def save(results: xr.Dataset, path: files.PathLike, *, overwrite: bool = False) 
     require(results)
     packed = {"zlib": True, "complevel": 1, "shuffle": True, "fletcher32": True}
     encoding = {name: packed for name, array in results.data_vars.items() if array.ndim and array.dtype.kind in "biuf"}
+    stamped = results.drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
     with files.writing(path, overwrite=overwrite) as scratch:
-        stamped = results.drop_encoding().assign_attrs(format_version=FORMAT_VERSION)
-        stamped.to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
+        # By way of memory, because HDF5 crashes the process if one of its own writes fails.
+        stamped.to_netcdf(image := io.BytesIO(), engine="h5netcdf", encoding=encoding)
+        scratch.write_bytes(image.getbuffer())
 
 
 def load(path: files.PathLike) -> xr.Dataset:

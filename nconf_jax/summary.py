@@ -20,30 +20,38 @@ def mean_and_margin(values: xr.DataArray, confidence: float, over: str = "seed")
 
 
 def summarize(results: xr.Dataset, *, confidence: float = 0.95) -> pd.DataFrame:
-    """One row per learner, at the last episode in `results`.
+    """One row per learner and point of a sweep, at its last episode in `results`. A run that lacks a seed gives NaN.
 
     `regret` is the mean over seeds, between `regret_low` and `regret_high`. `share_best` is the share of seeds that
     end on a best configuration, `last_wrong_episode` the mean over seeds of the last episode that did not play one,
     and `random_regret` what choosing uniformly at random would cost. `agent_return` is the agent's, per episode.
     Where they apply, `contradictions` counts a learner's broken assumption, and `agent_gain` and
-    `configurator_loss` compare a deceptive agent with an honest one.
+    `configurator_loss` compare a deceptive agent with an honest one. `episode` says where each row ends, if they
+    differ and a swept `episodes` does not.
     """
-    results = require(results, "regret", "choice", "gap", "last_wrong_episode", "agent_return", "contradictions")
-    final = results.isel(episode=-1)
+    names = ["regret", "choice", "gap", "last_wrong_episode", "agent_return", "contradictions"]
+    results = require(results, *names)
+    backwards = results[names].isel(episode=slice(None, None, -1))  # a sweep pads its shorter runs with NaN
+    final = backwards.isel(episode=backwards["regret"].isel(seed=0).notnull().argmax("episode").variable)
+    last = final["episode"].reset_coords(drop=True)
     mean, margin = mean_and_margin(final["regret"], confidence)
+    played = final["choice"].fillna(final["config"][0].item()).astype(int)  # NaN's rows are blanked below
     columns = {
         "regret": mean,
         "regret_low": mean - margin,
         "regret_high": mean + margin,
-        "share_best": (final["gap"].sel(config=final["choice"]) == 0).mean("seed"),
+        "share_best": (final["gap"].sel(config=played.variable) == 0).mean("seed"),
         "last_wrong_episode": final["last_wrong_episode"].mean("seed"),
-        "random_regret": final["episode"] * final["gap"].mean("config"),
+        "random_regret": last * final["gap"].mean("config"),
         "agent_return": final["agent_return"].mean("seed"),
     }
-    if final["contradictions"].any():
+    if (final["contradictions"] > 0).any():
         columns["contradictions"] = final["contradictions"].mean("seed")
-    columns |= {name: final[name] for name in ("agent_gain", "configurator_loss") if name in final}
-    table = xr.Dataset({name: column.reset_coords(drop=True) for name, column in columns.items()})
+    columns |= {name: results[name] for name in ("agent_gain", "configurator_loss") if name in results}
+    ends = last.where(mean.notnull())
+    if ends.min() < ends.max() and (ends < results.coords.get("episodes", np.inf)).any():
+        columns["episode"] = last
+    table = xr.Dataset({name: column.where(mean.notnull()).reset_coords(drop=True) for name, column in columns.items()})
     return table.to_dataframe(dim_order=mean.dims)
 
 

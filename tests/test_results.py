@@ -47,3 +47,21 @@ def test_another_format_is_refused(attributes, message, tmp_path):
 def test_swapped_arguments_are_refused(results):
     with pytest.raises(ValueError, match="results must be the dataset"):
         nc.save("run.nc", results)
+
+
+def test_a_write_that_fails_part_way_is_an_error_and_keeps_the_old_file(results, tmp_path, fresh_python):
+    nc.save(results, path := tmp_path / "run.nc")
+    before = path.read_bytes()
+    script = """
+        import os, resource, sys
+        import nconf_jax as nc
+        results, size = nc.load(sys.argv[1]), os.path.getsize(sys.argv[1])
+        for limit in (100, size // 2, size - 100):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, size))
+            try:
+                nc.save(results, sys.argv[1], overwrite=True)
+            except OSError as error:
+                print(error)
+    """
+    assert fresh_python(script, path).count(f"File too large: '{path}'") == 3
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == {path: before}

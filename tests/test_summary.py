@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import stats
 
 import nconf_jax as nc
@@ -58,3 +59,21 @@ def test_bad_arguments(results):
         nc.summarize(results["regret"])
     with pytest.raises(ValueError, match="results has no episodes"):
         nc.summarize(results.sel(episode=slice(100, 200)))
+
+
+def test_runs_of_different_lengths_are_each_summarised_at_their_own_end(results):
+    short = results.sel(episode=slice(5))
+    swept = xr.concat([short, results], "episodes", data_vars="all", join="outer").assign_coords(episodes=[5, 60])
+    for episodes, alone in [(5, short), (60, results)]:
+        assert nc.summarize(swept).loc[episodes].equals(nc.summarize(alone))
+        assert nc.summarize(swept.sel(episodes=episodes)).equals(nc.summarize(alone))
+    assert nc.summarize(swept.sel(episode=slice(30)))["episode"].tolist() == [5, 5, 30, 30]
+    assert nc.summarize(swept.sel(episode=30))["regret"].isna().tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("lost", [[0], [8], range(9)], ids=str)
+def test_a_run_that_lacks_seeds_gives_nan_and_leaves_the_others_alone(results, lost):
+    kept = (results["learner"] == "a, b") | ~results["seed"].isin(list(lost))
+    table = nc.summarize(results.map(lambda array: array.where(kept) if "seed" in array.dims else array))
+    assert table.loc["=1+1"].isna().all()
+    assert table.loc[["a, b"]].equals(nc.summarize(results).loc[["a, b"]])

@@ -1,9 +1,7 @@
 """The files that a run leaves for the user, and the rule for when it may replace them."""
 
-import errno
 import hashlib
 import json
-import shutil
 import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -34,10 +32,6 @@ class Outputs:
                 )
 
     def write(self, dataset: xr.Dataset, finished: Collection[str], names: Collection[str]) -> None:
-        with store.keeping_work(self.out / report.RESULTS):
-            # Asked first, because HDF5 crashes the process if the disk fills while it writes.
-            if shutil.disk_usage(self.out).free < (most := dataset.nbytes + 10**6):
-                raise OSError(errno.ENOSPC, f"it may take {most / 1e6:,.0f} MB, and less than that is free")
         for name in names:
             self._write(name, report.WRITERS[name], dataset, finished)
 
