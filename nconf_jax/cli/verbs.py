@@ -14,8 +14,10 @@ from nconf_jax.simulation import simulate
 
 
 def run(options: Namespace) -> int:
-    folder = options.out or Path("out", Path(options.target.partition("(")[0].strip()).stem)
-    if Path(options.target).suffix.lower() == ".toml":
+    target = Path(options.target)
+    name = target.stem if target.suffix.lower() in (".toml", ".npz") else options.target.partition("(")[0].strip()
+    folder = options.out or Path("out", name)
+    if target.suffix.lower() == ".toml":
         from nconf_jax.cli import sweep  # so that a plain run does not wait for its imports
 
         return sweep.run(options, folder)

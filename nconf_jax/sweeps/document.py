@@ -1,6 +1,7 @@
 """Reading an experiment file: its syntax, its keys and the form of its tables."""
 
 import contextlib
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from nconf_jax.defaults import DEFAULTS
 
 Key = tuple[str, ...]  # a dotted key's parts
 
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(]*\))")
 _EXPECTED = {
     "model_type": "must be a table",
     "dict_type": "must be a table",
@@ -25,6 +27,8 @@ _EXPECTED = {
 
 def spelling(written: str, options: Iterable[str]) -> str | None:
     """The option that `written` spells, if any."""
+    if written in (options := list(options)):
+        return written
     with contextlib.suppress(ValueError):
         return checks.one_of("", written, options)
     return None
@@ -67,6 +71,11 @@ class AgentTable(_Table):
 class LearnerTable(_Table):
     name: str | None = None
     label: str | None = pydantic.Field(default=None, min_length=1)
+
+    @property
+    def shown_as(self) -> str:
+        """Its label, or else its name without any module."""
+        return self.label or re.split("[:.]", self.name or "")[-1]
 
 
 class Document(_Table):
@@ -114,11 +123,20 @@ def read(path: Path, changes: Mapping[str, Any]) -> tuple[Document, dict[Key, An
         document = _validated(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
-    sweep = dict(_flattened(document.sweep))
-    for dotted, value in changes.items():
+    sweep: dict[Key, Any] = {}
+    for key, values in _flattened(document.sweep):
+        if sweep.setdefault(key, values) is not values:
+            raise ValueError(f"sweep {'.'.join(key)}: it is given twice")
+    replaced: list[Key]
+    for written, value in changes.items():
+        dotted, before = written.casefold(), document
         document = _changed(document, dotted, value)
-        if dotted != "learners":
-            sweep = {key: values for key, values in sweep.items() if not spelling(dotted, [".".join(key), key[0]])}
+        if dotted == "learners":
+            were, are = ([table.shown_as for table in each.learners] for each in (before, document))
+            replaced = [key for key in sweep if len(key) == 3 and spelling(key[1], [*were, *are]) not in [*are, None]]
+        else:
+            replaced = [key for key in sweep if spelling(dotted, [".".join(key), key[0]])]
+        sweep = {key: values for key, values in sweep.items() if key not in replaced}
     return document, sweep
 
 
@@ -147,8 +165,12 @@ def _changed(document: Document, dotted: str, value: Any) -> Document:
     table, _, key = dotted.rpartition(".")
     target = tables[checks.one_of("a changed table", table, ["problem", "agent"])] if table else tables
     if dotted == "learners":  # a label picks that learner from the file, with its settings
-        by_label = {entry.get("label", entry.get("name", "")): entry for entry in tables["learners"]}
-        value = [by_label.get(spelling(entry, by_label), entry) for entry in value]
+        by_label = {table.shown_as: entry for table, entry in zip(document.learners, tables["learners"], strict=True)}
+        entries: list[Any] = []
+        for entry in [value] if isinstance(value, str) else value:
+            whole = not isinstance(entry, str) or spelling(entry, by_label)
+            entries += [entry] if whole else filter(None, map(str.strip, _COMMA_OUTSIDE_BRACKETS.split(entry)))
+        value = [by_label[label] if (label := spelling(entry, by_label)) else entry for entry in entries]
     target[spelling(key, target) or key] = value
     return _validated(tables)
 

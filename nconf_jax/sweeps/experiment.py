@@ -172,7 +172,10 @@ class Experiment:
             problem = self._outline(Recipe.of(maker, settings))
         with place(f"agent{at}"):
             settings = self.document.agent.settings | swept("agent")
-            agent = self._part(Recipe.of(settings.pop("name", self._agents[0]), self._beside_file(settings)))
+            maker = settings.pop("name", self._agents[0])
+            if maker.source is agents.FixedPolicy:
+                settings = self._beside_file(settings)
+            agent = self._part(Recipe.of(maker, settings))
             if not isinstance(agent.get(), agents.Agent):
                 raise ValueError(f"{agent.description} is not an agent: it has no respond")
         episodes = arguments.episode_count(point.get(("episodes",), self.document.episodes), problem.horizon)

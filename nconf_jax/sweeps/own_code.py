@@ -20,7 +20,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
 
-_importing = threading.Lock()
+_importing = threading.RLock()
 
 
 class Source(NamedTuple):
@@ -59,6 +59,8 @@ class OwnCode:
 
     def load(self) -> Callable[..., Any]:
         with _importing:
+            if any(isinstance(finder, _Importer) for finder in sys.meta_path):
+                raise ValueError('importing it starts an experiment; put that under if __name__ == "__main__":')
             try:
                 modules = _run(self.sources)
             except Exception as error:

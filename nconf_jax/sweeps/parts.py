@@ -32,7 +32,10 @@ class Maker:
 
     @functools.cached_property
     def parameters(self) -> tuple[str, ...]:
-        return tuple(inspect.signature(self.load()).parameters)
+        names = tuple(inspect.signature(self.load()).parameters)
+        if alike := [name for name in names if checks.one_of("", name, names) != name]:
+            raise ValueError(f"{self.name} has another setting that differs from {alike[0]} only in case; rename one")
+        return names
 
 
 @dataclasses.dataclass(frozen=True)

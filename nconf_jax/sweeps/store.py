@@ -84,6 +84,8 @@ class Store:
         for path in sorted((self.folder / key).glob("[0-9]*-*.npz")):
             try:
                 yield path, read_piece(path, key)
+            except FileNotFoundError:  # a dry run reads without the lock, while a run drops its old snapshots
+                continue
             except ValueError as error:
                 _log.warning("%s; its seeds will be run again", error)
                 if self._locked:

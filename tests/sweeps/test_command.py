@@ -1,8 +1,7 @@
 """`nconf-jax run FILE.toml`."""
 
+import contextlib
 import resource
-import shutil
-import types
 
 import pandas as pd
 import pytest
@@ -15,6 +14,16 @@ from tests.sweeps.small import assert_holds, contents, problem, run, write, writ
 
 def command(path, *options):
     return main(["run", str(path), "--out", str(path.parent / "out"), *options])
+
+
+@contextlib.contextmanager
+def files_of_at_most(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def test_it_prints_the_summary_and_writes_three_files(tmp_path, capsys):
@@ -53,7 +62,9 @@ def test_a_failing_job_keeps_the_others_and_sets_the_exit_status(tmp_path, capsy
     results = nc.load(tmp_path / "out/results.nc")
     assert_holds(results, nc.simulate(problem(), nc.UCB1(), 40, 3))
     assert results[["regret", "choice", "plays"]].sel(learner="Dice").to_dataarray().isnull().all()
-    assert pd.read_csv(tmp_path / "out/summary.csv")["learner"].tolist() == ["UCB1"]
+    summary = pd.read_csv(tmp_path / "out/summary.csv", index_col="learner")
+    assert summary.loc["Dice"].isna().all()
+    assert summary.loc["UCB1"].to_dict() == pytest.approx(nc.summarize(results.sel(learner="UCB1")).iloc[0].to_dict())
     with pytest.raises(nc.JobsFailed) as failed:
         run(path)
     xr.testing.assert_equal(failed.value.results, results)
@@ -71,21 +82,18 @@ def test_nothing_is_written_if_every_job_fails(tmp_path):
 
 
 def test_a_piece_that_cannot_be_written_is_named_and_the_others_are_kept(tmp_path):
-    path, limits = write(tmp_path, tables="[sweep]\nepisodes = [5, 200]"), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))  # bytes: enough for the first job's piece alone
-    try:
-        with pytest.raises(OSError, match=r"could not write .*npz: File too large\. The work stored so far is kept"):
-            run(path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    path = write(tmp_path, tables="[sweep]\nepisodes = [5, 200]")
+    message = r"could not write .*npz: File too large\. The work stored so far is kept"
+    with files_of_at_most(5000), pytest.raises(OSError, match=message):  # enough for the first job's piece alone
+        run(path)
     assert nc.list_jobs(path, tmp_path / "out")["stored"].tolist() == [1, 0]
 
 
-def test_results_that_do_not_fit_on_the_disk_can_be_written_later(tmp_path, monkeypatch, capsys, played):
-    with monkeypatch.context() as patch:
-        patch.setattr(shutil, "disk_usage", lambda _: types.SimpleNamespace(free=1000))
+def test_results_that_do_not_fit_on_the_disk_can_be_written_later(tmp_path, capsys, played):
+    with files_of_at_most(10_000):  # enough for the piece
         assert command(write(tmp_path)) == 2
-    assert "results.nc: it may take 1 MB, and less than that is free" in capsys.readouterr().err
+    assert "results.nc: File too large. The work stored so far is kept" in capsys.readouterr().err
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["work"]
     assert command(write(tmp_path)) == 0
     assert sum(played) == 3 * 40
 
@@ -111,3 +119,18 @@ def test_without_a_scheduler_it_needs_no_dask_and_no_socket(tmp_path, fresh_pyth
 def test_sweep_options_are_refused_for_a_domain(capsys):
     assert main(["run", "gridworld", "--dry-run"]) == 2
     assert "--dry-run applies to an experiment's .toml file" in capsys.readouterr().err
+
+
+def test_brackets_in_a_path_do_not_send_two_experiments_to_one_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run(write(tmp_path), "out/study (1)")
+    for name, stored in [("study (1).toml", "100%"), ("study (2).toml", " 0%")]:
+        write(tmp_path).rename(name)
+        assert main(["run", name, "--dry-run"]) == 0
+        assert stored in capsys.readouterr().out
+
+
+def test_a_dry_run_passes_over_a_piece_that_vanishes_once_listed(tmp_path):
+    run(path := write(tmp_path))
+    next(tmp_path.rglob("*.npz")).with_name("8-0.npz").symlink_to("gone")
+    assert nc.list_jobs(path, tmp_path / "out")["stored"].tolist() == [1]

@@ -62,6 +62,7 @@ def test_a_file_from_windows_in_any_case_means_the_same(tmp_path):
         (GRID + "sweep.problem = [1, 2]", "sweep problem: a swept key must be"),
         (GRID + "sweep.problem.num_config = [2]", "sweep problem.num_config: .*did you mean 'num_configs'"),
         (GRID + "sweep.problem.slip = [0]\nsweep.problem.SLIP = [1]", "it is given twice"),
+        (GRID + '[sweep]\nproblem.slip = [0]\n"problem.slip" = [1]', "sweep problem.slip: it is given twice"),
         (GRID + "sweep.problem.slip = [0, 0.1, 7]", "problem at slip = 7.0: slip must be"),
         (GRID + "sweep.learners.RfOLC.c = [1]", "sweep learners.RfOLC.c: .*did you mean 'RfOCL'"),
         (GRID + 'learners = ["UCB1(c=1)"]\nsweep.learners.c = [2]', "every learner that takes c sets its own"),
@@ -74,6 +75,20 @@ def test_a_mistake_is_named_with_its_place_before_any_work(tmp_path, text, messa
     with pytest.raises(ValueError, match=rf"bad\.toml: .*({message})"):
         run(path)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("def shop(m=1, M=2): ...", "shop has another setting that differs from m only in case"),
+        ("import nconf_jax\nnconf_jax.list_jobs(__file__[:-2] + 'toml', 'out')", "importing it starts an experiment"),
+    ],
+)
+def test_own_code_that_cannot_be_used_is_refused(tmp_path, code, message):
+    (tmp_path / "shops.py").write_text(code)
+    (tmp_path / "shops.toml").write_text('problem = {domain = "shops:shop", m = 5}')
+    with pytest.raises(ValueError, match=message):
+        run(tmp_path / "shops.toml")
 
 
 def test_results_too_large_for_memory_are_refused(tmp_path):

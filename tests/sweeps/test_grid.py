@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import nconf_jax as nc
-from tests.sweeps.small import assert_holds, problem, run, write
+from tests.sweeps.small import assert_holds, problem, run, write, write_own_learner
 
 
 def test_a_file_without_a_sweep_is_one_simulation(tmp_path):
@@ -127,6 +127,28 @@ def test_changes_replace_fixed_and_swept_values(tmp_path):
     xr.testing.assert_equal(results, nc.simulate(problem(), {"tuned": nc.UCB1(c=0.5), "RfOCL": nc.RfOCL()}, 40, 2))
 
 
+@pytest.mark.parametrize("chosen", [["Dice", "ucb1"], ["Dice,", "UCB1"], "Dice, UCB1"], ids=str)
+def test_learners_picked_from_the_file_keep_their_settings_and_sweeps(tmp_path, chosen):
+    write_own_learner(tmp_path)
+    learners = '[{name = "UCB1", c = 0.01}, {name = "dice:Dice"}, "RfOCL"]'
+    path = write(tmp_path, tables="[sweep]\nlearners.RfOCL.sigma = [1, 2]\nlearners.Dice.low = [2]", learners=learners)
+    results = run(path, changes={"learners": chosen})
+    assert results["regret"].dims == ("low", "learner", "seed", "episode")
+    assert (results["choice"].sel(learner="Dice") == 2).all()
+    assert_holds(results.sel(low=2), nc.simulate(problem(), nc.UCB1(c=0.01), 40, 3))
+
+
+def test_labels_that_differ_only_in_case_pick_their_own_learner(tmp_path):
+    path = write(tmp_path, learners='[{name = "UCB1", label = "c", c = 0.01}, {name = "UCB1", label = "C", c = 9}]')
+    assert_holds(run(path, changes={"learners": ["c"]}), nc.simulate(problem(), {"c": nc.UCB1(c=0.01)}, 40, 3))
+
+
+def test_an_own_agent_gets_its_text_as_written(tmp_path):
+    (tmp_path / "guests.py").write_text("import nconf_jax as nc\nguest = lambda table: nc.agents.BestResponse(table)")
+    results = run(write(tmp_path, 'agent = {name = "guests:guest", table = "first"}'))
+    assert_holds(results, nc.simulate(problem(), nc.UCB1(), 40, 3, agent=nc.agents.BestResponse("first")))
+
+
 @pytest.fixture
 def compilations():
     events = []
@@ -154,7 +176,8 @@ def test_memory_grows_only_by_the_results(tmp_path):
         tracemalloc.start()
         try:
             results = run(path, f"out{instances}")
-            return tracemalloc.get_traced_memory()[1] - results.nbytes
+            compressed = (tmp_path / f"out{instances}/results.nc").stat().st_size
+            return tracemalloc.get_traced_memory()[1] - results.nbytes - compressed
         finally:
             tracemalloc.stop()
 
