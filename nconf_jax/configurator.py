@@ -78,8 +78,8 @@ class Configurator:
         )
         ends = validation.range_ends((0, 1) if agent_reward_range is None else agent_reward_range)
         self._problem = dataclasses.replace(problem, agent_reward_range=ends)
-        noise = self._problem.agent_scale.deviation(arguments.noise(reward_noise))
-        self._view = jax.device_put(View.of(self._problem, noise))
+        self._noise = arguments.noise(reward_noise)
+        self._view = jax.device_put(View.of(self._problem, self._problem.agent_scale.deviation(self._noise)))
         self._settings = Settings.of(learner, own(learner, "traced", ()))
         self._seed = np.uint32(checks.whole_number("seed", seed, 0, arguments.MAX_SEED))
         self.episodes = 0  # observed so far
@@ -146,23 +146,32 @@ class Configurator:
         problem = self._problem
         chances, cause = problem.initial, "the start"
         for step, (state, action) in enumerate(zip(states, actions, strict=True), start=1):
+            where, what = _named("state", state, problem.state_names), _named("action", action, problem.action_names)
             if chances[state] == 0:
-                raise ValueError(
-                    f"step {step} is impossible: {cause} never leads to state {state} in configuration {config}"
-                )
+                played = _named("configuration", config, problem.config_names)
+                raise ValueError(f"step {step} is impossible: {cause} never leads to {where} in {played}")
             if not problem.available[state, action]:
-                raise ValueError(f"step {step} is impossible: action {action} is not available in state {state}")
-            chances, cause = problem.transitions[config, state, action], f"action {action} in state {state}"
+                raise ValueError(f"step {step} is impossible: {what} is not available in {where}")
+            chances, cause = problem.transitions[config, state, action], f"{what} in {where}"
 
     def _agent_rewards(self, rewards: ArrayLike | None) -> np.ndarray:  # float32[H], scaled
         if rewards is None:
             raise ValueError(f"{self._label} learns from the agent's rewards, so observe needs rewards")
         given = validation.numbers("rewards", rewards)
         validation.require_shape("rewards", given, {"h": self._problem.horizon}, "h")
-        scaled = self._problem.agent_scale.shrink(given)
-        if (bad := ~(np.abs(scaled) < 1e30)).any():
-            raise ValueError(f"step {bad.argmax() + 1} of rewards is {given[bad.argmax()]}, which no noise explains")
-        return scaled.astype(np.float32)
+        (low, high), scale = self._problem.agent_reward_range, self._problem.agent_scale
+        # Only Gaussian noise leaves the range, by as much as float32 can add up. Otherwise allow for rounding.
+        slack = 1e-6 * max(abs(low), abs(high)) if self._noise in (0, "bernoulli") else 1e30 * scale.unit
+        if (bad := ~((low - slack <= given) & (given <= high + slack))).any():
+            step = bad.argmax()
+            raise ValueError(
+                f"step {step + 1} of rewards is {given[step]}, which agent_reward_range and reward_noise rule out"
+            )
+        return scale.shrink(given).astype(np.float32)
+
+
+def _named(kind: str, number: int, names: tuple[str, ...] | None) -> str:
+    return f"{kind} {number}" if names is None else f"{kind} {names[number]!r}"
 
 
 def _number(what: str, value: Any, count: int, names: tuple[str, ...] | None) -> int:
