@@ -61,7 +61,7 @@ class StochasticOCL:
     """Optimistic configuration learning against any fixed stochastic agent, from its actions.
 
     With `bonus="kl"`, each action's chance in each cell has a KL confidence interval. The index is the most that a
-    configuration can be worth within them, capped by KL-UCB's index, and is a valid upper bound.
+    configuration can be worth within them, capped by KL-UCB's index. It is an upper bound with high probability.
 
     With `bonus="pooled"`, it is the plug-in value plus sqrt(2 ln k · Σ d(h, s)²·Var_π(Q) / (n + 2)), where d is the
     occupancy and n the cell's count. That is much tighter, and unproved.
