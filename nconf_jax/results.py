@@ -99,7 +99,7 @@ def save(results: xr.Dataset, path: files.PathLike, *, overwrite: bool = False) 
     with files.writing(path, overwrite=overwrite) as scratch:
         # By way of memory, because HDF5 crashes the process if one of its own writes fails.
         stamped.to_netcdf(image := io.BytesIO(), engine="h5netcdf", encoding=encoding)
-        scratch.write_bytes(image.getbuffer())
+        scratch.write_bytes(image.getvalue())
 
 
 def load(path: files.PathLike) -> xr.Dataset:
