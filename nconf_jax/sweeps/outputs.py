@@ -32,6 +32,7 @@ class Outputs:
                 )
 
     def write(self, dataset: xr.Dataset, finished: Collection[str], names: Collection[str]) -> None:
+        self.jobs = finished  # a job that failed this time must not displace its own earlier result
         for name in names:
             self._write(name, report.WRITERS[name], dataset, finished)
 
@@ -59,5 +60,5 @@ class Outputs:
         except (FileNotFoundError, ValueError, KeyError):
             return "is not as an experiment in this folder left it"
         if not (jobs.issubset(self.jobs) and seeds.issubset(self.seeds)):
-            return "holds seeds, settings or code that this experiment does not have"
+            return "holds seeds, settings or code that this experiment does not have results for"
         return None

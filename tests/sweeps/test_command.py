@@ -75,6 +75,17 @@ def test_a_failing_job_keeps_the_others_and_sets_the_exit_status(tmp_path, capsy
     assert sum(played) == 3 * 40
 
 
+def test_a_job_that_fails_on_a_rerun_does_not_displace_its_earlier_result(tmp_path, monkeypatch):
+    path = write(tmp_path, tables="[sweep]\nepisodes = [5, 40]")
+    earlier = run(path)
+    (lost,) = (tmp_path / "out/work").glob("*/40-*.npz")
+    lost.unlink()
+    monkeypatch.setattr("nconf_jax.sweeps.work.Order.carry_out", lambda order: 1 / 0)
+    with pytest.raises(FileExistsError, match="does not have results for"):
+        run(path)
+    xr.testing.assert_equal(nc.load(tmp_path / "out/results.nc"), earlier)
+
+
 def test_nothing_is_written_if_every_job_fails(tmp_path):
     write_own_learner(tmp_path, top=3)
     assert command(write(tmp_path, learners='[{name = "dice:Dice"}]')) == 1
