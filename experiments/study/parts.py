@@ -16,12 +16,12 @@ LITERAL = "RfOCL(sigma=0.5)"
 
 # Final regrets read off the plots on the authors' poster: UCB1, AfOCL, RfOCL. Its UCB1 often leaves the plot.
 POSTER = {
-    ("gridworld(10)", 3000): ("650", 325, 75),
-    ("gridworld(30)", 3000): ("1,080", 660, 135),
-    ("student_teacher(40)", 4000): ("above 4,000", 950, 900),
-    ("student_teacher(60)", 4000): ("above 4,000", 1450, 1200),
-    ("student_teacher(100)", 4000): ("above 4,000", 2500, 1700),
-    ("marketplace(30)", 25_000): ("above 2,000", 770, 550),
+    "gridworld(10)": ("650", 325, 75),
+    "gridworld(30)": ("1,080", 660, 135),
+    "student_teacher(40)": ("above 4,000", 950, 900),
+    "student_teacher(60)": ("above 4,000", 1450, 1200),
+    "student_teacher(100)": ("above 4,000", 2500, 1700),
+    "marketplace(30)": ("above 2,000", 770, 550),
 }
 
 
@@ -30,6 +30,7 @@ def claims(runner: Runner) -> Exhibits:
     grids, no_slip, lessons, (shop,), mixing = (cases(runner.results(name)) for name in names)
     early_shop = shop.until(COSTLY["marketplace"]["episodes"])
     every = [*grids, *no_slip, *lessons, early_shop, shop, *mixing]
+    whole = [case for case in every if case is not early_shop]
     learners = (*BANDITS, *PUBLISHED, *SAMPLING)
     return {
         "regret.png": _curves([grids[-1], lessons[-1], early_shop], learners),
@@ -44,8 +45,8 @@ def claims(runner: Runner) -> Exhibits:
             for case in every
         ],
         "reward_feedback": [_heading(case) | _reward_feedback(case) for case in every],
-        "poster": [_heading(case) | _poster(case) for case in every if (case.title, case.episodes) in POSTER],
-        "bound": [_heading(case) | _bound(case) for case in every if case is not early_shop],
+        "poster": [_heading(case) | _poster(case) for case in whole if case.title in POSTER],
+        "bound": [_heading(case) | _bound(case) for case in whole],
         "sampling": [_heading(case) | _sampling(case) for case in every if case.cells(*SAMPLING)],
     }
 
@@ -140,7 +141,7 @@ def _reward_feedback(case: Case) -> dict[str, str]:
 
 
 def _poster(case: Case) -> dict[str, str]:
-    ucb1, afocl, rfocl = POSTER[case.title, case.episodes]
+    ucb1, afocl, rfocl = POSTER[case.title]
     return {
         "Poster: UCB1": ucb1,
         "Poster: AfOCL": f"{afocl:,}",

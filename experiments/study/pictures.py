@@ -8,7 +8,7 @@ from experiments.study.runs import Runner
 
 
 def pictures(runner: Runner) -> Exhibits:
-    return {"domains.png": _domains(10 if runner.quick else 30), "gallery.png": _gallery()}
+    return {"domains.png": _domains(num_configs=10), "gallery.png": _gallery()}
 
 
 def _domains(num_configs: int) -> Figure:
