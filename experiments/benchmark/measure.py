@@ -52,7 +52,7 @@ def seconds(function: Callable[[], Any]) -> tuple[float, Any]:
 
 def affordable(run: Runner, episodes: int, budget: float) -> int:
     """The longest run, up to `episodes`, that takes about `budget` seconds. For costs that do not change with time."""
-    count = 1
+    count = 2  # XLA would spend minutes folding a scan of one episode into a constant
     while True:
         run(count)  # plain JAX compiles for each length
         taken, _ = seconds(functools.partial(run, count))

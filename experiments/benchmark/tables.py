@@ -91,6 +91,7 @@ def _compare(workload: Workload, name: str, alone: Timing, budget: float) -> lis
         count = measure.affordable(unaided, episodes, budget / 2)
         off = measure.side_by_side({"off": (unaided, count)}, budget / 4)["off"]
     rates = [_shown(timed[who], workload) for who in ("numba", "plain", "ours")]
+    print(f"{workload.name}, {name}: {_figure(ratio)} times the faster baseline", file=sys.stderr)
     return [*rates, f"**{_figure(ratio)}**", _figure(early_ratio), _shown(off, workload)]
 
 
