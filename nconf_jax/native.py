@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 import joblib
 from jax import Array, lax
+from jax.custom_batching import custom_vmap
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.typing import ArrayLike
 
@@ -79,6 +80,37 @@ def put(array: Array, value: ArrayLike, *index: ArrayLike) -> Array:
     return lax.dynamic_update_slice(
         array, lax.expand_dims(block, range(array.ndim - block.ndim)), _corner(array, index)
     )
+
+
+def entry(arrays: T, index: Array) -> T:
+    """Entry `index` of each of some arrays."""
+    return jax.tree.map(lambda array: at(array, index), arrays)
+
+
+def _put_entry(arrays: T, values: T, *index: Array) -> T:
+    return jax.tree.map(lambda array, value: put(array, value, *index), arrays, values)
+
+
+@custom_vmap
+def put_entry(arrays: T, values: T, index: Array) -> T:
+    """`put` in each of some vectors. Unlike `put`, it becomes no scatter under `vmap` on a CPU."""
+    return _put_entry(arrays, values, index)
+
+
+@put_entry.def_vmap
+def _put_entry_in_each_lane(lanes: int, batched: list[Any], *arguments: Any) -> tuple[Any, Any]:
+    def in_every_lane(leaf: Array, already: bool) -> Array:  # noqa: FBT001
+        return leaf if already else lax.broadcast(leaf, (lanes,))
+
+    def one_by_one(arrays: T, values: T, index: Array) -> T:
+        def write(lane: Array, arrays: T) -> T:
+            return _put_entry(arrays, entry(values, lane), lane, at(index, lane))
+
+        return lax.fori_loop(0, lanes, write, arrays)
+
+    arguments = jax.tree.map(in_every_lane, arguments, tuple(batched))
+    written = lax.platform_dependent(*arguments, cpu=one_by_one, default=jax.vmap(_put_entry))
+    return written, jax.tree.map(lambda _: True, written)
 
 
 def when(condition: Array, change: Callable[[T], T], value: T) -> T:

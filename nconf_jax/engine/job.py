@@ -1,13 +1,12 @@
 """One learner on one problem: the host's loop over tiles of seeds and blocks of episodes."""
 
 import dataclasses
-import functools
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent import futures
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -16,8 +15,11 @@ from nconf_jax import native
 from nconf_jax.engine import loop, tiles
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.tally import Ledger, Tally
+from nconf_jax.engine.tiles import Mode
 from nconf_jax.engine.world import World
 from nconf_jax.learners.contract import Learner, View
+
+T = TypeVar("T")
 
 SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so this is how long Ctrl-C takes
 
@@ -43,30 +45,26 @@ class Job:
     def __init__(self, stage: Stage, label: str, learner: Learner) -> None:
         self.stage, self.label = stage, label
         device = stage.devices[0]
-        self.batched = not (device.platform == "cpu" and own(learner, "native", False))
-        view, traced = dataclasses.replace(stage.view, batched=self.batched), own(learner, "traced", ())
+        self.mode = Mode.of(learner, device)
+        view = dataclasses.replace(stage.view, batched=self.mode is not Mode.ONE_BY_ONE)
+        traced = own(learner, "traced", ())
+        self.same_start = self.mode is Mode.ONE_BY_ONE and own(learner, "same_start", False)  # vmap sees it unaided
+        self.common_state = None
         if stage.shortcuts and (shortcut := own(learner, "shortcut")):
             learner = shortcut(view)
         # A settled learner's choices stop changing, but what `inspect` shows does not.
         self.setup = loop.Setup(Settings.of(learner, traced), view, stage.world, np.bool_(not stage.record))  # type: ignore[arg-type]
         self.counts_contradictions = hasattr(learner, "contradictions") and not stage.world.deterministic
 
-        run = _start.eval_shape(self.setup, np.uint32(0), np.False_)
+        run = _start.eval_shape(self.setup, (np.uint32(0), np.False_))
         self.offers = _inspect.eval_shape(self.setup, run) if stage.record and hasattr(learner, "inspect") else {}
         self.inspected = [name for name in stage.record if name in self.offers]
-        scratch = 4 * loop.BLOCK + (16 * view.num_configs * view.packed.available.size if self.batched else 0)
+        scratch = 4 * loop.BLOCK + (16 * view.num_configs * view.packed.available.size if self.mode is Mode.BATCHED else 0)
         per_seed = scratch + sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves((run, self.offers)))
-        self.width = tiles.width(per_seed, device, self.batched)
+        self.width = tiles.width(per_seed, device, self.mode)
         self.threads = max(1, native.cores() // len(stage.devices)) if device.platform == "cpu" else 1
         self.working_bytes = 4 * per_seed * self.width * len(stage.devices) * self.threads
         self.opening_length = 8  # of a tile's first call; later tiles learn it from earlier ones
-
-    def call(
-        self, function: Callable[..., Any], per_seed: tuple[Any, ...], *shared: Any, consumes: bool = False
-    ) -> Any:
-        return tiles.compiled(function, self.stage.devices, self.batched, consumes=consumes)(
-            self.setup, per_seed, *shared
-        )
 
     def split(self, seeds: int) -> list[slice]:
         """The seeds of each tile: as even as they can be, with work for every thread."""
@@ -76,14 +74,26 @@ class Job:
 
     def run(self, seeds: np.ndarray, ledger: Ledger, report: Callable[[int], Any]) -> None:
         """Fill `ledger` for `seeds`, telling `report` of each batch of seed-episodes played."""
-        self.setup = tiles.share(self.setup, self.stage.devices)
 
         def work(rows: slice, stop: threading.Event) -> None:
             tile = Tile(self, seeds[rows], ledger.rows(rows))
             while not (tile.finished or stop.is_set()):
                 report(tile.advance())
 
-        in_threads([functools.partial(work, rows) for rows in self.split(len(seeds))], self.threads)
+        self.for_each(self.split(len(seeds)), work)
+
+    def for_each(self, parts: Iterable[T], work: Callable[[T, threading.Event], None]) -> None:
+        """Ready the devices, and run `work` on every part. Its event is set once one fails or the user interrupts."""
+        self.setup = tiles.share(self.setup, self.stage.devices)
+        if self.same_start:
+            self.common_state = tiles.compiled_for_all(loop.init, self.stage.devices)(self.setup, np.uint32(0))
+        stop, pool = threading.Event(), futures.ThreadPoolExecutor(self.threads, "nconf-jax")
+        try:
+            for task in futures.as_completed([pool.submit(work, part, stop) for part in parts]):
+                task.result()
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 class Tile:
@@ -97,7 +107,8 @@ class Tile:
         self.lanes = device * job.width + slot
         numbers, padding = np.zeros(devices * job.width, np.uint32), np.ones(devices * job.width, bool)
         numbers[self.lanes], padding[self.lanes] = seeds, False
-        self.runs = job.call(loop.start, (numbers, padding))
+        self.used = np.int32(slot[-1] + 1)
+        self.runs = self._call(loop.start, (numbers, padding), job.common_state)
 
     @property
     def finished(self) -> bool:
@@ -108,26 +119,30 @@ class Tile:
         job, tally, played = self.job, self.tally, self.tally.played
         count = min(self.length, loop.BLOCK - played % loop.BLOCK, self._pause() - played)
         began = time.perf_counter()
-        self.runs, *outcome = job.call(loop.advance, (self.runs,), np.int32(played), np.int32(count), consumes=True)
+        self.runs, *outcome = self._call(loop.advance, self.runs, np.int32(played), np.int32(count), consumes=True)
         choices, done, settled = (np.asarray(array) for array in (*outcome, self.runs.settled))
-        self.length = max(1, min(16 * count, int(count * SECONDS_PER_CALL / (time.perf_counter() - began))))
+        self.length = max(1, int(count * SECONDS_PER_CALL / (time.perf_counter() - began)))
         if played == 0:
             job.opening_length = self.length
 
         choices = choices[self.lanes, : done.max()]
         self._refuse_bad(choices)
         tally.add(choices)
-        if settled.all():
+        if settled[self.lanes].all():
             tally.finish_with(choices[:, -1])
         if self.finished and job.counts_contradictions:
-            tally.ledger.contradictions[:] = np.asarray(job.call(loop.contradictions, (self.runs,)))[self.lanes]
+            tally.ledger.contradictions[:] = np.asarray(self._call(loop.contradictions, self.runs))[self.lanes]
         return len(self.seeds) * (tally.played - played)
+
+    def _call(self, function: Callable[..., Any], own: Any, *shared: Any, consumes: bool = False) -> Any:
+        compiled = tiles.compiled(function, self.job.stage.devices, self.job.mode, consumes=consumes)
+        return compiled(self.job.setup, own, self.used, *shared)
 
     def _pause(self) -> int:
         """Inspect the learner if the coming episode is recorded. Returns the episode after which to stop next."""
         recorded, column = self.job.stage.recorded, self.tally.next_column
         if self.job.inspected and recorded[column] == self.tally.played + 1:
-            shown = self.job.call(loop.inspect, (self.runs,))
+            shown = self._call(loop.inspect, self.runs)
             for name in self.job.inspected:
                 self.tally.ledger.inspected[name][:, column] = np.asarray(shown[name])[self.lanes]
             column += 1
@@ -141,15 +156,3 @@ class Tile:
                 f"{self.job.label} chose configuration {choices[row, episode]} in episode "
                 f"{self.tally.played + episode + 1} of seed {self.seeds[row]}, but they run from 0 to {configs - 1}"
             )
-
-
-def in_threads(tasks: Sequence[Callable[[threading.Event], None]], threads: int) -> None:
-    """Run `tasks`, setting the event that they are given as soon as one fails or the user interrupts."""
-    stop = threading.Event()
-    pool = futures.ThreadPoolExecutor(threads, "nconf-jax")
-    try:
-        for task in futures.as_completed([pool.submit(task, stop) for task in tasks]):
-            task.result()
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)

@@ -35,9 +35,15 @@ class Run(NamedTuple):
     settled: Array  # bool[], whether every later episode repeats that choice, at no regret
 
 
-def start(setup: Setup, seed: Array, padding: Array) -> Run:
+def init(setup: Setup, seed: Array) -> Any:
     state = setup.settings.learner().init(setup.view, learner_key(seed, Purpose.INIT, 0))
-    return Run(seed, jax.tree.map(jnp.asarray, state), jnp.int32(0), padding)
+    return jax.tree.map(jnp.asarray, state)
+
+
+def start(setup: Setup, lane: tuple[Array, Array], common_state: Any = None) -> Run:
+    """The run for a `lane`'s seed. A lane that is only padding counts as settled."""
+    seed, padding = lane
+    return Run(seed, init(setup, seed) if common_state is None else common_state, jnp.int32(0), padding)
 
 
 def advance(setup: Setup, run: Run, played: Array, count: Array) -> tuple[Run, Array, Array]:

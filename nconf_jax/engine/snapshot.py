@@ -26,7 +26,7 @@ def restore(tile: Tile, played: int, arrays: dict[str, np.ndarray]) -> None:
         array[:] = arrays[name]
     filled = [_with_rows(leaf, tile.lanes, arrays[name]) for name, leaf in leaves.items()]
     tile.runs, tile.tally.played = jax.tree.unflatten(jax.tree.structure(tile.runs), filled), played
-    if np.asarray(tile.runs.settled).all():  # they were only waiting for seeds that are now in another tile
+    if np.asarray(tile.runs.settled)[tile.lanes].all():  # they were only waiting for seeds that are now in another tile
         tile.tally.finish_with(np.asarray(tile.runs.choice)[tile.lanes])
 
 

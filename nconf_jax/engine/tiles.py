@@ -1,28 +1,46 @@
 """Seeds in tiles: how the one-seed loop is spread over a device's lanes and over the devices.
 
 A tile has a fixed width, so one compiled program serves any number of seeds, and a seed's arithmetic does not
-depend on its neighbours. Within a device, a tile runs in one of two ways:
-
-- *batched*, under `vmap`, so that every product covers all its seeds: on accelerators, and for any learner that
-  does not declare `native`;
-- *one seed at a time*, each as a single piece of machine code: on a CPU, where a seed's tables then stay in cache
-  and it takes only its own branches.
+depend on its neighbours. Within a device, a tile runs in one of three ways, its `Mode`.
 """
 
+import enum
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jax import lax
+from jax import Array, lax
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from nconf_jax import native
 from nconf_jax.engine import loop
+from nconf_jax.engine.settings import own
+from nconf_jax.learners.contract import Learner
 
 _DEVICES = "devices"
 _SPLIT, _SHARED = PartitionSpec(_DEVICES), PartitionSpec()
+_ABREAST = 8  # seeds in lockstep
+
+
+class Mode(enum.Enum):
+    BATCHED = enum.auto()
+    """Under `vmap`, so that every product covers all the seeds: on accelerators, and unless a learner is `native`."""
+
+    ONE_BY_ONE = enum.auto()
+    """Each seed as a single piece of machine code, so that its tables stay in cache and it takes its own branches."""
+
+    LOCKSTEP = enum.auto()
+    """A few seeds in one such piece, so that their waits for memory overlap."""
+
+    @classmethod
+    def of(cls, learner: Learner, device: Any) -> "Mode":
+        if device.platform != "cpu" or not own(learner, "native", False):
+            return cls.BATCHED
+        return cls.LOCKSTEP if own(learner, "lockstep", False) else cls.ONE_BY_ONE
 
 
 def devices() -> tuple[Any, ...]:
@@ -43,36 +61,69 @@ def share(tree: Any, devices: tuple[Any, ...]) -> Any:
     return jax.device_put(tree, NamedSharding(_mesh(devices), _SHARED))
 
 
-def width(bytes_per_seed: int, device: Any, batched: bool) -> int:
+def width(bytes_per_seed: int, device: Any, mode: Mode) -> int:
     """Seeds per device in a tile: a power of two that depends on shapes alone."""
     if device.platform != "cpu":
         most, budget = 4096, 2**29
-    elif batched:
+    elif mode is Mode.BATCHED:
         most, budget = 32, 2**26
     else:
-        most, budget = 16, 2**21  # just enough to hide the cost of a call
+        most, budget = 64, 2**23  # enough to hide the cost of a call; empty lanes are skipped
     return 1 << (min(most, max(1, budget // bytes_per_seed)).bit_length() - 1)
 
 
 @functools.cache
 def compiled(
-    function: Callable[..., Any], devices: tuple[Any, ...], batched: bool, *, consumes: bool = False
+    function: Callable[..., Any], devices: tuple[Any, ...], mode: Mode, *, consumes: bool = False
 ) -> Callable[..., Any]:
-    """One seed's `function(setup, *own, *shared)` for a tile, to be called as `f(setup, own, *shared)`.
+    """One seed's `function(setup, own, *shared)` for a tile, to be called as `f(setup, own, used, *shared)`.
 
-    If it `consumes` the tile's `own` arrays, it writes its results over them.
+    Only the first `used` lanes of each device are sure to be computed. A function that `consumes` the tile's `own`
+    arrays returns their successors first, and these are written over them.
     """
 
-    def on_one_device(setup: loop.Setup, per_seed: tuple[Any, ...], shared: tuple[Any, ...]) -> Any:
-        if batched:
-            return jax.vmap(lambda own: function(setup, *own, *shared), axis_name=loop.SEED_AXIS)(per_seed), None
-        return lax.map(lambda own: native.as_one_kernel(function)(setup, *own, *shared), per_seed)
+    def on_one_device(setup: loop.Setup, own: Any, used: Array, shared: tuple[Any, ...]) -> Any:
+        abreast = jax.vmap(function, (None, 0, *[None] * len(shared)), axis_name=loop.SEED_AXIS)
+        if mode is Mode.BATCHED:
+            return abreast(setup, own, *shared), None
+        kernel = native.as_one_kernel(abreast if mode is Mode.LOCKSTEP else function)
+        group = (min(_ABREAST, len(jax.tree.leaves(own)[0])),) if mode is Mode.LOCKSTEP else ()
+        groups = jax.tree.map(lambda leaf: leaf.reshape(-1, *group, *leaf.shape[1:]), own)
+        results, receipts = _map_first(
+            lambda own: kernel(setup, own, *shared), groups, -(-used // math.prod(group)), consumes=consumes
+        )
+        return jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 1 + len(group)), results), receipts
 
-    def on_all_devices(setup: loop.Setup, per_seed: tuple[Any, ...], *shared: Any) -> Any:
-        specs = (_SHARED, _SPLIT, _SHARED)
-        sharded = jax.shard_map(on_one_device, mesh=_mesh(devices), in_specs=specs, out_specs=_SPLIT, check_vma=False)
-        return sharded(setup, per_seed, shared)
+    def on_all_devices(setup: loop.Setup, own: Any, used: Array, *shared: Any) -> Any:
+        return _on_each(on_one_device, devices, (_SHARED, _SPLIT, _SHARED, _SHARED), _SPLIT)(setup, own, used, shared)
 
-    options = None if batched else native.COMPILER_OPTIONS
+    options = None if mode is Mode.BATCHED else native.COMPILER_OPTIONS
     jitted = jax.jit(on_all_devices, donate_argnums=(1,) if consumes else (), compiler_options=options)
     return lambda *arguments: jitted(*arguments)[0]  # without the kernel's receipt
+
+
+@functools.cache
+def compiled_for_all(function: Callable[..., Any], devices: tuple[Any, ...]) -> Callable[..., Any]:
+    """`function` as one CPU kernel, for work that all seeds share."""
+    sharded = _on_each(native.as_one_kernel(function), devices, _SHARED, _SHARED)
+    jitted = jax.jit(sharded, compiler_options=native.COMPILER_OPTIONS)
+    return lambda *arguments: jitted(*arguments)[0]
+
+
+def _on_each(function: Callable[..., Any], devices: tuple[Any, ...], takes: Any, gives: Any) -> Callable[..., Any]:
+    return jax.shard_map(function, mesh=_mesh(devices), in_specs=takes, out_specs=gives, check_vma=False)
+
+
+def _map_first(kernel: Callable[[Any], Any], rows: Any, count: Array, *, consumes: bool) -> Any:
+    """As `lax.map`, but over the first `count` rows only. The results for the others are 0, or the rows themselves."""
+    shapes = jax.eval_shape(lambda: kernel(native.entry(rows, count)))
+    results = jax.tree.map(lambda leaf: jnp.zeros((len(jax.tree.leaves(rows)[0]), *leaf.shape), leaf.dtype), shapes)
+    if consumes:
+        (_, *others), receipts = results
+        results = (rows, *others), receipts
+
+    def compute(row: Array, results: Any) -> Any:
+        own = results[0][0] if consumes else rows
+        return jax.tree.map(lambda all, one: lax.dynamic_update_index_in_dim(all, one, row, 0), results, kernel(native.entry(own, row)))
+
+    return lax.fori_loop(jnp.int32(0), count, compute, results)

@@ -73,26 +73,24 @@ class World:
         """Episode `number` in `config`, using one row of `dice`, with all that `feedback` hides left out."""
         first = row * self.horizon
 
-        def step(h: Array, carry: tuple[Array, Episode]) -> tuple[Array, Episode]:
-            state, episode = carry
+        def action_at(h: Array, state: Array) -> Array:
             if self.deterministic:
-                action = at(self.policy, config, h, state).astype(jnp.int32)
-            else:
-                action = alias.draw(self.policy, at(dice.actions, first + h), config, h, state)
-            # Reads are clamped, so a reward's axes of size 1 stand for every configuration or action.
-            reward, noise = at(self.agent_reward, state, action), at(dice.noise, first + h)
-            observed = (noise < reward).astype(jnp.float32) if self.bernoulli else reward + self.noise * noise
-            episode = episode._replace(
-                states=put(episode.states, state, h),
-                actions=put(episode.actions, action, h),
-                configurator_rewards=put(
-                    episode.configurator_rewards, at(self.configurator_reward, config, state, action), h
-                ),
-                agent_rewards=put(episode.agent_rewards, observed, h),
-            )
-            return alias.draw(self.moves, at(dice.states, first + h + 1), config, state, action), episode
+                return at(self.policy, config, h, state).astype(jnp.int32)
+            return alias.draw(self.policy, at(dice.actions, first + h), config, h, state)
 
-        whole, real = jnp.zeros(self.horizon, jnp.int32), jnp.zeros(self.horizon, jnp.float32)
-        start = alias.draw(self.start, at(dice.states, first)), Episode(number, config, whole, whole, real, real)
-        _, episode = lax.fori_loop(0, self.horizon, step, start)
-        return episode.under(feedback)
+        def move(h: Array, states: Array) -> Array:
+            state, word = at(states, h), at(dice.states, first + h + 1)
+            return put(states, alias.draw(self.moves, word, config, state, action_at(h, state)), h + 1)
+
+        def outcome(h: Array, state: Array) -> tuple[Array, Array, Array]:
+            # Reads are clamped, so a reward's axes of size 1 stand for every configuration or action.
+            action, noise = action_at(h, state), at(dice.noise, first + h)
+            reward = at(self.agent_reward, state, action)
+            observed = (noise < reward).astype(jnp.float32) if self.bernoulli else reward + self.noise * noise
+            return action, at(self.configurator_reward, config, state, action), observed
+
+        # Each state waits for the one before, so the loop does nothing else.
+        start = put(jnp.zeros(self.horizon, jnp.int32), alias.draw(self.start, at(dice.states, first)), 0)
+        states = lax.fori_loop(0, self.horizon - 1, move, start)
+        outcomes = jax.vmap(outcome)(jnp.arange(self.horizon, dtype=jnp.int32), states)
+        return Episode(number, config, states, *outcomes).under(feedback)

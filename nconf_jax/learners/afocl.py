@@ -54,6 +54,7 @@ class AfOCL(Optimist):
 
     feedback: ClassVar = "action"
     native: ClassVar = True
+    same_start: ClassVar = True
     traced: ClassVar = ("c",)
 
     def init(self, view: View, key: Array) -> Any:

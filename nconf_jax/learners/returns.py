@@ -9,7 +9,7 @@ from jax import Array
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, View
 from nconf_jax.learners.sums import Sum
-from nconf_jax.native import at, put
+from nconf_jax.native import entry, put_entry
 
 
 class Returns(NamedTuple):
@@ -31,16 +31,11 @@ def no_returns(view: View) -> Returns:
 
 
 def add_return(known: Returns, episode: Episode) -> Returns:
-    config = episode.config
-    plays, sums = at(known.plays, config) + 1, known.sums.plus_at(config, episode.configurator_rewards.sum())
+    plays, sums = entry((known.plays, known.sums), episode.config)
+    plays, sums = plays + 1, sums.plus(episode.configurator_rewards.sum())
     count = plays.astype(jnp.float32)
-    return Returns(
-        episodes=known.episodes + 1,
-        plays=put(known.plays, plays, config),
-        sums=sums,
-        mean=put(known.mean, at(sums.total, config) / count, config),
-        spread=put(known.spread, 1 / jnp.sqrt(count), config),
-    )
+    played = (plays, sums, sums.total / count, 1 / jnp.sqrt(count))
+    return Returns(known.episodes + 1, *put_entry(known[1:], played, episode.config))
 
 
 class IndexBandit(abc.ABC):

@@ -58,6 +58,7 @@ class RfOCL(Optimist):
 
     feedback: ClassVar = "reward"
     native: ClassVar = True
+    same_start: ClassVar = True
     traced: ClassVar = ("c", "sigma")
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
-from nconf_jax.native import at, put
+from nconf_jax.native import entry, put_entry
 
 
 class Sum(NamedTuple):
@@ -24,5 +24,4 @@ class Sum(NamedTuple):
         return Sum(total, (total - self.total) - corrected)
 
     def plus_at(self, index: Array, term: Array) -> "Sum":
-        entry = Sum(at(self.total, index), at(self.excess, index)).plus(term)
-        return Sum(put(self.total, entry.total, index), put(self.excess, entry.excess, index))
+        return put_entry(self, entry(self, index).plus(term), index)

@@ -27,6 +27,7 @@ class UCB1(IndexBandit):
     c: float | None = None
 
     native: ClassVar = True
+    lockstep: ClassVar = True
     traced: ClassVar = ("c",)
 
     def __post_init__(self) -> None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nconf_jax import arguments, checks, results, simulation
-from nconf_jax.engine import snapshot, tiles
-from nconf_jax.engine.job import Job, Tile, in_threads
+from nconf_jax.engine import snapshot
+from nconf_jax.engine.job import Job, Tile
 from nconf_jax.engine.tally import Ledger
 from nconf_jax.problem import Problem
 from nconf_jax.simulation import Simulation
@@ -66,7 +66,6 @@ class Order:
         run = self.request.simulation(self.problem, seeds_of(self.pieces))
         checks.require_memory("this job", run.bytes_needed, "use fewer seeds, or name fewer record_episodes")
         (job,), ledger = run.jobs, run.blank_ledger().rows(0)
-        job.setup = tiles.share(job.setup, run.stage.devices)
         parts = [part for piece in self.pieces for part in _tile_sized(job, piece)]
         ends = np.cumsum([len(part.seeds) for part in parts])
         finished, untouched, paused = np.zeros(len(run.seeds), bool), dict(enumerate(parts)), []
@@ -88,7 +87,7 @@ class Order:
             if not tile.finished:
                 paused.append(Piece(part.seeds, tile.tally.played, snapshot.take(tile)))
 
-        in_threads([functools.partial(work, number) for number in range(len(parts))], job.threads)
+        job.for_each(range(len(parts)), work)
         done = [_results(run, ledger).only(finished)] if finished.any() else []
         return Outcome(done + paused, list(untouched.values()))
 
