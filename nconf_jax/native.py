@@ -7,6 +7,7 @@ They are ordinary JAX, and work under `vmap` and on any device too.
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from jax.typing import ArrayLike
 T = TypeVar("T")
 
 LANES = 16  # float32 values in the widest vector register
+ALL = slice(None)
 
 cores = functools.cache(joblib.cpu_count)  # it respects affinity and container quotas
 
@@ -68,10 +70,12 @@ def _corner(array: Array, index: tuple[ArrayLike, ...]) -> list[Array]:
     return [jnp.asarray(i).astype(jnp.uint32) for i in index + (0,) * (array.ndim - len(index))]
 
 
-def at(array: Array, *index: ArrayLike) -> Array:
-    """`array[index]`, for scalar indices."""
-    rest = array.shape[len(index) :]
-    return lax.dynamic_slice(array, _corner(array, index), (1,) * len(index) + rest).reshape(rest)
+def at(array: Array, *index: ArrayLike | slice) -> Array:
+    """`array[index]`, where each index is a scalar or `ALL`."""
+    whole = [i is ALL for i in index] + [True] * (array.ndim - len(index))
+    corner = _corner(array, tuple(0 if isinstance(i, slice) else i for i in index))
+    block = lax.dynamic_slice(array, corner, [size if kept else 1 for size, kept in zip(array.shape, whole, strict=True)])
+    return block.reshape(tuple(itertools.compress(array.shape, whole)))
 
 
 def put(array: Array, value: ArrayLike, *index: ArrayLike) -> Array:

@@ -210,15 +210,16 @@ def packed_expectation(table: Array, actions: int, config: Array) -> Expectation
 
     def expect(later: Array) -> Array:
         def add_group(number: Array | int, total: Array) -> Array:
-            chances = native.at(table, config, number)
             values = native.at(later[: groups * group].reshape(groups, group), number)
-            for member in range(group):
-                total += values[member] * chances[:, member]
+            for member in range(group):  # one read each: XLA would copy a slice that they shared
+                total += values[member] * native.at(table, config, number, native.ALL, member)
             return total
 
         total = jnp.zeros((runs, run), jnp.float32)
-        total = add_group(0, total) if groups == 1 else lax.fori_loop(0, groups, add_group, total)
-        return total.reshape(actions, -1)
+        if groups == 1:
+            return add_group(0, total).reshape(actions, -1)
+        # Fused with what follows, the reshape would become a gather.
+        return lax.optimization_barrier(lax.fori_loop(0, groups, add_group, total).reshape(actions, -1))
 
     return expect
 
