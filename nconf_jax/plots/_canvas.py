@@ -1,5 +1,6 @@
 """What every plot does to its Axes. Users' text is never read as mathematics."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 PLAIN_NUMBERS = "{x:,.10g}"
 MOST_NAMES = 36  # more than this many do not fit along an axis or in a drawing
@@ -52,6 +53,21 @@ def name_ticks(axis: Axis, label: str, names: Sequence[str] | None) -> None:
     else:
         upright = axis.axis_name == "x" and len(names) * max(map(len, names)) > 36  # type: ignore[attr-defined]
         axis.set_ticks(range(len(names)), [str(name) for name in names], parse_math=False, rotation=90 * upright)
+        axis.set_major_locator(_ThoseThatFit(len(names)))
+        axis.set_major_formatter(FuncFormatter(lambda place, _: dict(enumerate(names)).get(round(place), "")))
+
+
+class _ThoseThatFit(Locator):
+    """Every nth of `count` positions, a line of text apart. Only the final layout tells how much room there is."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __call__(self) -> Sequence[float]:
+        axis: Any = self.axis
+        pixels = axis.axes.bbox.width if axis.axis_name == "x" else axis.axes.bbox.height
+        line = 1.2 * axis.majorTicks[0].label1.get_fontsize() * axis.figure.dpi / 72
+        return range(0, self.count, math.ceil(line * np.ptp(axis.get_view_interval()) / pixels))
 
 
 def side_by_side(number: Any, count: int) -> Any:

@@ -16,19 +16,19 @@ _CORNERS = 0.48 * np.array([(-1, 1), (1, 1), (1, -1), (-1, -1)])
 _IN_MAP_UNITS: Style = {"angles": "xy", "units": "xy", "scale_units": "xy", "scale": 1}
 _HEAD: Style = {"headwidth": 4, "headlength": 4, "headaxislength": 3.6, "minlength": 2.5}
 _FAINTEST = 0.05  # a less likely action gets no arrow
-_PALE_BLUES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.62, 256)))  # black text stays readable on all
+_PALE_BLUES = ListedColormap(colormaps["Blues"](np.linspace(0, 0.45, 256)))  # black text stays readable on all
 
 
-def cells(ax: Axes, problem: Problem, shades: np.ndarray) -> PolyCollection:  # shades: [S]
+def cells(ax: Axes, problem: Problem, shades: np.ndarray, darkest: float = 1) -> PolyCollection:  # shades: [S]
     positions, side = _layout(problem)
     outlines = positions[:, None] + side * _CORNERS
-    norm = PowerNorm(0.5, 0, shades.max() or 1)  # or an absorbing state would leave the rest white
+    norm = PowerNorm(0.5, 0, darkest)  # or an absorbing state would leave the rest white
     squares = PolyCollection(list(outlines), array=shades, cmap=_PALE_BLUES, norm=norm, edgecolor="0.6", linewidth=0.6)
     ax.add_collection(squares)
     if problem.num_states <= MOST_NAMES:
         names = problem.state_names or [str(state) for state in range(problem.num_states)]
         for name, (x, y) in zip(names, positions + 0.9 * side * _CORNERS[0], strict=True):
-            ax.text(x, y, name, va="top", fontsize=7, color="0.15", parse_math=False)
+            ax.text(x, y, name, va="top", fontsize=7, color="black", parse_math=False)
     ax.set(aspect="equal", xmargin=0.01, ymargin=0.01)
     ax.autoscale_view()
     ax.set_axis_off()

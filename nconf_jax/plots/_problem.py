@@ -37,25 +37,31 @@ def values(problem: Problem, ax: Axes | None = None, *, agent: Agent | None = No
 
 
 def domain(
-    problem: Problem, ax: Axes | None = None, *, config: int | None = None, step: int = 1, agent: Agent | None = None
+    problem: Problem,
+    ax: Axes | None = None,
+    *,
+    config: int | str | None = None,
+    step: int = 1,
+    agent: Agent | None = None,
 ) -> Axes:
-    """Where the agent spends an episode of `config`, by default the best, and what it does there.
+    """Where the agent spends an episode of `config` (a number or a name; by default the best), and what it does there.
 
     A problem with `state_positions` is drawn as a map, with arrows for the policy at `step`. Any other gets a bar for
     each state, split by the actions taken over the whole episode.
     """
     truth = solve(problem, agent)
-    config = truth.best if config is None else checks.whole_number("config", config, 0, problem.num_configs - 1)
+    config = truth.best if config is None else _config_number(problem, config)
     step, policy = checks.whole_number("step", step, 1, problem.horizon), truth.policy[config]
-    visits = np.asarray(planning.occupancy(problem.transitions[config], policy, problem.initial))  # [H, S]
+    visits = np.asarray(planning.occupancy(problem.transitions, truth.policy, problem.initial))  # [M, H, S]
     ax = _canvas.axes(ax)
     if problem.state_positions is None:
-        _stack_actions(ax, problem, np.einsum("hs,hsa->as", visits, policy))
+        _stack_actions(ax, problem, np.einsum("hs,hsa->as", visits[config], policy))
     else:
-        ax.figure.colorbar(_map.cells(ax, problem, visits.sum(0)), ax=ax, label=_TIME, shrink=0.8)
+        steps = visits.sum(1)  # all configurations share one scale, so that their maps can be compared
+        ax.figure.colorbar(_map.cells(ax, problem, steps[config], steps.max()), ax=ax, label=_TIME, shrink=0.8)
         _map.arrows(ax, problem, policy[step - 1], "black")
-    name = problem.config_names[config] if problem.config_names else f"Configuration {config}"
-    ax.set_title(f"{name}, worth {truth.values[config]:.3g}", fontsize="medium", parse_math=False)
+    title = f"{_config_name(problem, config)}, worth {truth.values[config]:.3g}"
+    ax.set_title(title, fontsize="medium", parse_math=False)
     return ax
 
 
@@ -64,7 +70,7 @@ def plausible_actions(
     problem: Problem,
     ax: Axes | None = None,
     *,
-    config: int | None = None,
+    config: int | str | None = None,
     step: int = 1,
     learner: str | None = None,
     seed: int | None = None,
@@ -76,7 +82,7 @@ def plausible_actions(
     """
     results = showing(one_run(results, "plausible"), "plausible")
     require_problem(problem, results)
-    config = int(results["gap"].values.argmin()) if config is None else config
+    config = int(results["gap"].values.argmin()) if config is None else _config_number(problem, config)
     run = at(results, config=config, step=step, learner=learner, seed=seed, episode=episode)
     label, mask = run["learner"].item(), run["plausible"].values
     ax, colour = _canvas.axes(ax), styles([label])[label]["color"]
@@ -88,8 +94,19 @@ def plausible_actions(
     else:
         _map.cells(ax, problem, np.zeros(problem.num_states))
         _map.arrows(ax, problem, mask, colour)
-    ax.set_title(f"{label} before episode {int(run['episode']):,}", fontsize="medium", parse_math=False)
+    title = f"{label} before episode {int(run['episode']):,}\n{_config_name(problem, config)}, step {step}"
+    ax.set_title(title, fontsize="medium", parse_math=False)
     return ax
+
+
+def _config_number(problem: Problem, config: int | str) -> int:
+    if isinstance(config, str) and (names := problem.config_names):
+        return names.index(config if config in names else checks.one_of("config", config, names))
+    return checks.whole_number("config", config, 0, problem.num_configs - 1)
+
+
+def _config_name(problem: Problem, config: int) -> str:
+    return problem.config_names[config] if problem.config_names else f"Configuration {config}"
 
 
 def _stack_actions(ax: Axes, problem: Problem, taken: np.ndarray) -> None:  # taken: [A, S]

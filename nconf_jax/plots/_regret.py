@@ -19,26 +19,27 @@ from nconf_jax.summary import mean_and_margin
 
 _LINEAR_UP_TO = 10  # times the smallest value
 _MOST_TICKS, _MOST_PANELS = 8, 48
-_AXIS_TITLES = {"num_configs": "Configurations, M", "reward_noise": "Reward noise, σ"}
+_AXIS_TITLES = {"num_configs": "Configurations, M", "reward_noise": "Reward noise, σ", "instance": "Instance"}
 
 
 def regret(results: xr.Dataset, ax: Axes | None = None, *, confidence: float = 0.95, log: bool | None = None) -> Axes:
     """Mean cumulative regret per learner, with a confidence band over seeds. A sweep's instances are averaged.
 
+    A band stops at the least and the greatest seed.
     The regret axis is logarithmic if `log`, and by default where one learner would flatten another's curve.
     """
     curves = _curves(results)
     refuse_swept(swept(curves))
-    mean, margin = _over_seeds(curves, confidence)
+    mean, ends = _over_seeds(curves, confidence)
     ax, lines = _canvas.axes(ax), []
     for number, (label, style) in enumerate(styles(mean["learner"].values.tolist()).items()):
         centre = mean.sel(learner=label).dropna("episode")
-        episodes, half = centre["episode"].values, margin.sel(learner=label, episode=centre["episode"])
+        episodes, band = centre["episode"].values, ends.sel(learner=label, episode=centre["episode"])
         # Staggered, so that curves which coincide still show their markers.
         spots = (np.arange(4) + (number + 1) / mean.sizes["learner"]) / 4 * episodes.max(initial=0)
         marked = np.searchsorted(episodes, spots).tolist() if len(episodes) else None
         lines += ax.plot(episodes, centre, label=label, markevery=marked, **style)
-        ax.fill_between(episodes, centre - half, centre + half, color=style["color"], alpha=0.2, linewidth=0)
+        ax.fill_between(episodes, *band.values, color=style["color"], alpha=0.2, linewidth=0)
     ax.set(xlabel="Episode", ylabel="Cumulative regret", xmargin=0.02)
     ax.locator_params(axis="x", nbins=5, integer=True)
     _canvas.plain_numbers(ax.xaxis)
@@ -60,7 +61,7 @@ def regret_against(
     final = _curves(results, keep=setting).max("episode")  # the last that was run, since regret never falls
     refuse_swept([axis for axis in swept(final) if axis != setting])
     numeric = _is_numeric(final[setting])
-    mean, margin = _over_seeds(final.sortby(setting) if numeric else final, confidence)
+    mean, ends = _over_seeds(final.sortby(setting) if numeric else final, confidence)
     values, learners = mean[setting].values, mean["learner"].values.tolist()
     ax, lines = _canvas.axes(ax), []
     for number, (label, style) in enumerate(styles(learners).items()):
@@ -69,7 +70,7 @@ def regret_against(
         centre = mean.sel(learner=label)
         style["linestyle"] = style["linestyle"] if numeric else "none"
         lines += ax.plot(x, centre, label=label, clip_on=False, **style)
-        ax.errorbar(x, centre, margin.sel(learner=label), fmt="none", ecolor=style["color"], elinewidth=1, zorder=1)
+        ax.vlines(x, *ends.sel(learner=label).values, color=style["color"], linewidth=1, zorder=1)
     title = _AXIS_TITLES.get(setting, setting)
     if numeric:
         _scale_setting_axis(ax, values)
@@ -143,11 +144,14 @@ def _curves(results: xr.Dataset, keep: str | None = None) -> xr.DataArray:
 
 
 def _over_seeds(values: xr.DataArray, confidence: float) -> tuple[xr.DataArray, xr.DataArray]:
-    """Each learner's mean and margin over the seeds that it ran, which differ where results have been joined."""
+    """Each learner's mean and interval over the seeds that it ran, which differ where results have been joined."""
     ran = (values.isel(learner=[row]).dropna("seed", how="all") for row in range(values.sizes["learner"]))
     pairs = [mean_and_margin(own if own.size else own.reindex(seed=[0]), confidence) for own in ran]
     means, margins = zip(*pairs, strict=True)
-    return xr.concat(means, "learner"), xr.concat(margins, "learner")
+    mean, margin = xr.concat(means, "learner"), xr.concat(margins, "learner")
+    # One stuck seed among a few takes Student's interval below zero, where it would flood a logarithmic axis.
+    ends = xr.concat([mean - margin, mean + margin], "end")
+    return mean, ends.clip(values.min("seed"), values.max("seed")).transpose("end", ...)
 
 
 def _is_numeric(labels: xr.DataArray) -> bool:
@@ -156,16 +160,20 @@ def _is_numeric(labels: xr.DataArray) -> bool:
 
 def _scale_regret_axis(ax: Axes, finals: np.ndarray, log: bool | None, below: float) -> None:
     """Show every one of `finals`, and on a logarithmic axis a factor `below` under the least."""
-    positive = finals[finals > 0]
+    positive, zeros = finals[finals > 0], (finals == 0).any()
     if log is None:
         log = positive.size > 0 and positive.max() > _LINEAR_UP_TO * positive.min()
     if not (checks.flag("log", log) and positive.size):
-        ax.set_ylim(bottom=0)
-    elif (finals == 0).any():  # which a logarithmic axis would hide
-        ax.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())), linscale=0.5)
-        ax.set_ylim(0, 1.5 * positive.max())
+        ax.set_ylim(bottom=-0.03 * ax.get_ylim()[1] if zeros else 0)  # zeros stand clear of the axis line
     else:
-        ax.set(yscale="log", ylim=(positive.min() / below, 1.5 * positive.max()))
+        top = max(1.5 * positive.max(), 1.05 * ax.dataLim.y1)  # with the intervals
+        ax.set_ylabel(f"{ax.get_ylabel()}\n(log scale)")
+        if zeros:  # which a logarithmic axis would hide
+            linear_below = 10 ** math.floor(math.log10(positive.min()))
+            ax.set_yscale("symlog", linthresh=linear_below, linscale=0.5)
+            ax.set_ylim(-0.25 * linear_below, top)
+        else:
+            ax.set(yscale="log", ylim=(positive.min() / below, top))
     _canvas.plain_numbers(ax.yaxis)
     ax.grid(axis="y", color="0.92", linewidth=0.8)
     ax.set_axisbelow(True)

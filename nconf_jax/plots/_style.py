@@ -24,7 +24,7 @@ _BUILT_IN = {
     "EXP3": ("#888888", _DOTTED, ">"),
 }
 _OTHER_COLOURS = ("#332288", "#999933", "#AA4499", "#117733", "#661100")
-_OTHER_DASHES = (_SHORT, _LONG, _DASH_DOTS, _DASH_DOT)
+_OTHER_DASHES = ((0, (2.5, 3)), (0, (6, 4)), (0, (1, 2.8)), (0, (2, 1, 2, 4)))  # no built-in has such wide gaps
 _OTHER_MARKERS = ("o", "s", "D", "p", "h")  # no triangles, which are the bandits'
 
 

@@ -14,10 +14,10 @@ def curves(ax):
 
 
 def test_regret_draws_the_mean_and_students_band(made_up, ax):
-    assert plots.regret(made_up({"a": 5, "b": 9}), ax, confidence=0.9) is ax
+    assert plots.regret(made_up({"a": 5, "b": 9}), ax, confidence=0.6) is ax
     assert curves(ax) == {"a": [5, 10, 15, 20], "b": [9, 18, 27, 36]}
     x, y = ax.collections[0].get_paths()[0].vertices.T
-    expected = stats.ttest_1samp([16, 20, 24], 0).confidence_interval(0.9)
+    expected = stats.ttest_1samp([16, 20, 24], 0).confidence_interval(0.6)
     assert (y[x == 4].min(), y[x == 4].max()) == pytest.approx(expected)
 
 
@@ -36,7 +36,21 @@ def test_no_curve_is_flattened_or_hidden(made_up, ax, slopes, log, scale):
     plots.regret(made_up(dict(zip("abc", slopes, strict=False))), ax, log=log)
     low, high = ax.get_ylim()
     assert ax.get_yscale() == scale
-    assert low <= 4 * min(slopes) <= 4 * max(slopes) <= high
+    assert low < 4 * min(slopes) <= 4 * max(slopes) < high
+    assert ("log scale" in ax.get_ylabel()) == (scale != "linear")
+
+
+@pytest.mark.parametrize("against", [False, True])
+def test_an_interval_stops_at_the_least_and_greatest_seed_and_is_shown_whole(made_up, ax, against):
+    results = made_up({"a": 5}, instance=[1])
+    results["regret"].loc[{"seed": 2}] *= 100
+    if against:
+        plots.regret_against(results, "instance", ax, log=True)
+    else:
+        plots.regret(results, ax, log=True)
+    x, y = ax.collections[0].get_paths()[0].vertices.T
+    assert (y[x == x.max()].min(), y[x == x.max()].max()) == (16, 2400)
+    assert ax.get_ylim()[1] > 2400
 
 
 def test_one_learner_and_one_seed_can_be_selected(run, ax):
@@ -53,6 +67,7 @@ def test_regret_against_sorts_the_setting_and_averages_instances(made_up, ax):
 def test_regret_against_instances_keeps_them_apart(made_up, ax):
     plots.regret_against(made_up({"a": 5}, instance=[1, 3]), "instance", ax)
     assert curves(ax) == {"a": [20, 60]}
+    assert ax.get_xlabel() == "Instance"
 
 
 def test_a_run_that_ended_early_counts_at_its_own_end(made_up, ax):

@@ -22,3 +22,8 @@ def test_variants_keep_their_familys_colour_and_differ_otherwise():
 def test_many_labels_all_look_different():
     looks = styles(f"learner {number}" for number in range(40)).values()
     assert len({(look["color"], look["linestyle"], look["marker"]) for look in looks}) == 40
+
+
+def test_no_other_learner_takes_a_built_in_ones_dashes():
+    built_in, others = styles(nc.learners.BY_NAME), styles(f"learner {number}" for number in range(40))
+    assert {look["linestyle"] for look in built_in.values()}.isdisjoint(look["linestyle"] for look in others.values())
