@@ -27,25 +27,30 @@ def summarize(results: xr.Dataset, *, confidence: float = 0.95) -> pd.DataFrame:
     and `random_regret` what choosing uniformly at random would cost. `agent_return` is the agent's, per episode.
     Where they apply, `contradictions` counts a learner's broken assumption, and `agent_gain` and
     `configurator_loss` compare a deceptive agent with an honest one. `episode` says where each row ends, if they
-    differ and a swept `episodes` does not.
+    differ and a swept `episodes` does not. Only `regret` is required: a column is left out if its variables are.
     """
-    names = ["regret", "choice", "gap", "last_wrong_episode", "agent_return", "contradictions"]
+    held = require(results, "regret").data_vars
+    names = [
+        name
+        for name in ("regret", "choice", "gap", "last_wrong_episode", "agent_return", "contradictions")
+        if name in held
+    ]
     results = require(results, *names)
     backwards = results[names].isel(episode=slice(None, None, -1))  # a sweep pads its shorter runs with NaN
     final = backwards.isel(episode=backwards["regret"].isel(seed=0).notnull().argmax("episode").variable)
     last = final["episode"].reset_coords(drop=True)
     mean, margin = mean_and_margin(final["regret"], confidence)
-    played = final["choice"].fillna(final["config"][0].item()).astype(int)  # NaN's rows are blanked below
-    columns = {
-        "regret": mean,
-        "regret_low": mean - margin,
-        "regret_high": mean + margin,
-        "share_best": (final["gap"].sel(config=played.variable) == 0).mean("seed"),
-        "last_wrong_episode": final["last_wrong_episode"].mean("seed"),
-        "random_regret": last * final["gap"].mean("config"),
-        "agent_return": final["agent_return"].mean("seed"),
-    }
-    if (final["contradictions"] > 0).any():
+    columns = {"regret": mean, "regret_low": mean - margin, "regret_high": mean + margin}
+    if "choice" in final and "gap" in final:
+        played = final["choice"].fillna(final["config"][0].item()).astype(int)  # NaN's rows are blanked below
+        columns["share_best"] = (final["gap"].sel(config=played.variable) == 0).mean("seed")
+    if "last_wrong_episode" in final:
+        columns["last_wrong_episode"] = final["last_wrong_episode"].mean("seed")
+    if "gap" in final:
+        columns["random_regret"] = last * final["gap"].mean("config")
+    if "agent_return" in final:
+        columns["agent_return"] = final["agent_return"].mean("seed")
+    if "contradictions" in final and (final["contradictions"] > 0).any():
         columns["contradictions"] = final["contradictions"].mean("seed")
     columns |= {name: results[name] for name in ("agent_gain", "configurator_loss") if name in results}
     ends = last.where(mean.notnull())

@@ -53,8 +53,8 @@ def test_labels_stay_text_in_the_csv(results, tmp_path):
 def test_bad_arguments(results):
     with pytest.raises(ValueError, match="confidence must"):
         nc.summarize(results, confidence=95)
-    with pytest.raises(ValueError, match="results has no gap"):
-        nc.summarize(results.drop_vars("gap"))
+    with pytest.raises(ValueError, match="results has no regret"):
+        nc.summarize(results.drop_vars("regret"))
     with pytest.raises(ValueError, match="results must be the dataset"):
         nc.summarize(results["regret"])
     with pytest.raises(ValueError, match="results has no episodes"):
@@ -77,3 +77,11 @@ def test_a_run_that_lacks_seeds_gives_nan_and_leaves_the_others_alone(results, l
     table = nc.summarize(results.map(lambda array: array.where(kept) if "seed" in array.dims else array))
     assert table.loc["=1+1"].isna().all()
     assert table.loc[["a, b"]].equals(nc.summarize(results).loc[["a, b"]])
+
+
+def test_it_gives_the_columns_that_the_variables_allow(results):
+    whole = nc.summarize(results)
+    sweep = xr.concat([results[["regret"]]] * 2, xr.DataArray([0.1, 1.0], dims="reward_noise"))
+    assert nc.summarize(sweep).loc[0.1].equals(whole[["regret", "regret_low", "regret_high"]])
+    assert nc.summarize(results.drop_vars("choice")).equals(whole.drop(columns="share_best"))
+    assert nc.summarize(results.drop_vars("gap")).equals(whole.drop(columns=["share_best", "random_regret"]))
