@@ -4,18 +4,16 @@ Every measurement has a fresh process, so both sides pay for their compilation. 
 """
 
 import argparse
-import multiprocessing
-import resource
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import jax
 
+from experiments.benchmark.measure import in_fresh_process, peak_gigabytes
 from nconf_jax import RfOCL, domains, run_experiment, simulate
 from nconf_jax.learners import UCB1
 
@@ -66,13 +64,12 @@ def _measure_here(way: Callable[[Load], int], load: Load) -> Cost:
     jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: events.append(event))
     began = time.perf_counter()
     kept = way(load)
-    seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # KiB on Linux
-    return Cost(seconds, events.count("/jax/core/compile/backend_compile_duration"), peak * 1024 / 1e6, kept / 1e6)
+    seconds, peak = time.perf_counter() - began, 1000 * peak_gigabytes()
+    return Cost(seconds, events.count("/jax/core/compile/backend_compile_duration"), peak, kept / 1e6)
 
 
 def measure(way: Callable[[Load], int], load: Load) -> Cost:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        cost = pool.submit(_measure_here, way, load).result()
+    cost = in_fresh_process(_measure_here, way, load)
     print(
         f"{way.__name__:11} {load.jobs:4} jobs: {cost.seconds:5.1f} s, {cost.compilations} compilations, "
         f"peak {cost.peak_megabytes:.0f} MB, of which results {cost.results_megabytes:.0f} MB",
