@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nconf_jax import checks
+from nconf_jax.learners import BY_NAME
 from nconf_jax.learners.contract import Learner, feedback_of
 
 MAX_SEED = 2**32 - 1  # a seed is one word of the generator's key
@@ -30,6 +31,11 @@ def labelled(learners: Learners) -> dict[str, Learner]:
         if isinstance(learner, type):
             raise ValueError(
                 f"learners holds the class {learner.__name__}; write {learner.__name__}() to make a learner"
+            )
+        if isinstance(learner, str):
+            name = next((name for name in BY_NAME if learner.casefold().startswith(name.casefold())), "RfOCL")
+            raise ValueError(
+                f"learners holds the text {learner!r}, which is not a learner; give one such as nc.{name}()"
             )
         if missing := [name for name in ("init", "select", "update") if not callable(getattr(learner, name, None))]:
             raise ValueError(f"learners holds {learner!r}, which is not a learner: it has no {', '.join(missing)}")

@@ -7,7 +7,7 @@ import xarray as xr
 
 from nconf_jax import files, plots, results, summary
 
-RESULTS, SUMMARY, FIGURE = "results.nc", "summary.csv", "regret.png"
+RESULTS, SUMMARY, FIGURE = results.FILE_NAME, "summary.csv", "regret.png"
 
 
 def as_text(dataset: xr.Dataset) -> str:

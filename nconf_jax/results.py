@@ -1,6 +1,7 @@
 """The dataset that a simulation returns: its schema and its file."""
 
 import io
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from nconf_jax import files
 from nconf_jax.problem import Problem
 
 FORMAT_VERSION = 1
+FILE_NAME = "results.nc"  # in the folder of a run
 
 _RUN = ("learner", "seed")
 _EPISODE = (*_RUN, "episode")
@@ -104,6 +106,8 @@ def save(results: xr.Dataset, path: files.PathLike, *, overwrite: bool = False) 
 
 def load(path: files.PathLike) -> xr.Dataset:
     """Read a file from `save` into memory."""
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder; a run's results are in {Path(path, FILE_NAME)}")
     with open(path, "rb") as file:
         try:
             results = xr.load_dataset(file, engine="h5netcdf")

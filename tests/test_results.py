@@ -65,3 +65,8 @@ def test_a_write_that_fails_part_way_is_an_error_and_keeps_the_old_file(results,
     """
     assert fresh_python(script, path).count(f"File too large: '{path}'") == 3
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == {path: before}
+
+
+def test_a_folder_is_refused_with_the_name_of_its_file(tmp_path):
+    with pytest.raises(IsADirectoryError, match=r"is a folder; .*results\.nc"):
+        nc.load(tmp_path)

@@ -146,6 +146,7 @@ def test_the_view_does_not_depend_on_the_agents_reward():
         ({"learners": [nc.UCB1(), nc.UCB1(c=1)]}, "learners holds two labelled 'UCB1'; pass a mapping"),
         ({"learners": nc.UCB1}, r"write UCB1\(\)"),
         ({"learners": "UCB1"}, "'UCB1', which is not a learner"),
+        ({"learners": ["AfOCL"]}, r"such as nc\.AfOCL\(\)"),
         ({"learners": {1: nc.UCB1()}}, "labels must be non-empty strings"),
         ({"reward_noise": -0.1}, "reward_noise must be a finite number of at least 0"),
         ({"reward_noise": "bernouli"}, "did you mean 'bernoulli'"),
