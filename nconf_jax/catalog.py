@@ -3,9 +3,11 @@
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from nconf_jax import checks
+from nconf_jax.own_code import OwnCode
 
 Makers = Mapping[str, Callable[..., Any]]
 
@@ -14,7 +16,7 @@ class Call(NamedTuple):
     """A name with its settings."""
 
     label: str
-    name: str
+    name: str  # ours, or an import path
     settings: dict[str, Any]
 
 
@@ -23,29 +25,43 @@ def build(maker: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
     return maker(**_bind(maker, (), settings, inspect.Signature.bind))
 
 
-def read(kind: str, text: str, makers: Makers) -> list[Call]:
-    """The calls in `text`: for example "UCB1(c=1), RfOCL". Settings are read, never run."""
+def one_of_ours(kind: str, name: Any, makers: Makers) -> str:
     try:
-        tree = ast.parse(text.strip(), mode="eval").body
-        written = [_read_call(node) for node in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
+        return checks.one_of(kind, name, makers)
+    except ValueError as error:
+        raise ValueError(f"{error}; write your own as module:Name") from None
+
+
+def read(kind: str, text: str, makers: Makers) -> list[Call]:
+    """The calls in `text`: for example "UCB1(c=1), RfOCL, mine:Greedy(n=3)". Settings are read, never run."""
+    try:
+        written = [_read_call(node) for node in _entries(text)]
     except (SyntaxError, ValueError):
-        raise ValueError(f"{kind} must be written as NAME or NAME(setting=value), not {text!r}") from None
+        raise ValueError(
+            f"{kind} must be written as NAME, module:Name or either with (setting=value), not {text!r}"
+        ) from None
     calls = []
     for spelt, positional, settings in written:
-        name = checks.one_of(kind, spelt, makers)
+        if ":" not in spelt:
+            name = one_of_ours(kind, spelt, makers)
+            named = _bind(makers[name], positional, settings, inspect.Signature.bind_partial)
+        elif positional:
+            raise ValueError(f"give each setting of {spelt} by name, as in {spelt}(setting={positional[0]!r})")
+        else:
+            name, named = spelt, settings
         shown = ", ".join([*map(repr, positional), *(f"{key}={value!r}" for key, value in settings.items())])
-        named = _bind(makers[name], positional, settings, inspect.Signature.bind_partial)
-        calls.append(Call(f"{name}({shown})" if shown else name, name, named))
+        calls.append(Call(name.rpartition(":")[2] + (f"({shown})" if shown else ""), name, named))
     return calls
 
 
 def parse(kind: str, text: str, makers: Makers, **more_settings: Any) -> list[tuple[str, Any]]:
-    """What `text` names, each with a label."""
+    """What `text` names, each with a label. An import path is looked for in the working folder."""
     made = []
     for label, name, settings in read(kind, text, makers):
         if twice := settings.keys() & more_settings.keys():
             raise ValueError(f"{name} is given {twice.pop()} twice")
-        made.append((label, build(makers[name], settings | more_settings)))
+        maker = makers.get(name) or OwnCode.find(name, Path()).load()
+        made.append((label, build(maker, settings | more_settings)))
     return made
 
 
@@ -72,7 +88,19 @@ def _bind(
         raise ValueError(f"{maker.__name__}: {error}; it takes {', '.join(signature.parameters)}") from None
 
 
+def _entries(text: str) -> list[ast.expr]:
+    match ast.parse(
+        f"_[{text.strip().rstrip(',')},]", mode="eval"
+    ).body:  # in square brackets, Python reads module:Name as a slice
+        case ast.Subscript(ast.Name(), ast.Tuple(entries)):
+            return entries
+    raise SyntaxError
+
+
 def _read_call(node: ast.expr) -> tuple[str, list[Any], dict[str, Any]]:
+    if isinstance(node, ast.Slice) and node.lower and node.upper and not node.step:
+        name, positional, settings = _read_call(node.upper)
+        return f"{ast.unparse(node.lower)}:{name}", positional, settings
     if not isinstance(node, ast.Call):
         return ast.unparse(node).replace(" ", ""), [], {}
     settings = {str(keyword.arg): _read_value(keyword.value) for keyword in node.keywords}

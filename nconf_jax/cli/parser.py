@@ -35,8 +35,8 @@ def build_parser() -> argparse.ArgumentParser:
     for each, also in ((run, "an experiment's .toml file, "), (describe, "")):
         each.add_argument(
             "target",
-            help=f"{also}a problem's .npz file, or a domain: gridworld, student_teacher, marketplace or "
-            'dense_random, with any settings as in "marketplace(seed=3)"',
+            help=f"{also}a problem's .npz file, or a domain: gridworld, student_teacher, marketplace, "
+            'dense_random or your own module:name, with any settings as in "marketplace(seed=3)"',
         )
         each.add_argument(
             "--configs", type=number, metavar="M", help="a domain's number of configurations (default 30)"
@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--episodes", type=number, metavar="K", help=f"default {DEFAULTS['episodes']}")
     run.add_argument("--seeds", type=number, metavar="B", help=f"how many (default {DEFAULTS['seeds']})")
     run.add_argument(
-        "--learners", nargs="+", metavar="NAME", help='such as RfOCL "UCB1(c=1)" (default UCB1 AfOCL RfOCL)'
+        "--learners", nargs="+", metavar="NAME", help='such as RfOCL "UCB1(c=1)" module:Name (default UCB1 AfOCL RfOCL)'
     )
     run.add_argument(
         "--reward-noise",

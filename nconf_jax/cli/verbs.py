@@ -15,7 +15,11 @@ from nconf_jax.simulation import simulate
 
 def run(options: Namespace) -> int:
     target = Path(options.target)
-    name = target.stem if target.suffix.lower() in (".toml", ".npz") else options.target.partition("(")[0].strip()
+    name = (
+        target.stem
+        if target.suffix.lower() in (".toml", ".npz")
+        else options.target.partition("(")[0].rpartition(":")[2].strip()
+    )
     folder = options.out or Path("out", name)
     if target.suffix.lower() == ".toml":
         from nconf_jax.cli import sweep  # so that a plain run does not wait for its imports

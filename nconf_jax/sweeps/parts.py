@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from nconf_jax import catalog, checks
+from nconf_jax.own_code import OwnCode
 from nconf_jax.sweeps.document import spelling
-from nconf_jax.sweeps.own_code import OwnCode
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Maker:
         if isinstance(name, str) and {":", "."} & set(name):
             code = OwnCode.find(name, folder)
             return cls(code.name, code)
-        name = checks.one_of(kind, name, ours)
+        name = catalog.one_of_ours(kind, name, ours)
         return cls(name, ours[name])
 
     def load(self) -> Callable[..., Any]:

@@ -13,6 +13,7 @@ import nconf_jax as nc
 from nconf_jax import reference, selfcheck
 from nconf_jax.cli import main
 from tests import cases
+from tests.sweeps.small import write_own_learner
 
 QUICK = ["run", "plain.npz", "--episodes", "20", "--seeds", "2", "--out", "out"]
 
@@ -59,6 +60,15 @@ def test_plot_redraws_saved_results(tmp_path):
     assert main(["plot", "out/results.nc", "--out", "curves.pdf"]) == 2
 
 
+def test_own_code_is_found_in_the_working_folder(tmp_path, capsys):
+    write_own_learner(tmp_path)
+    (tmp_path / "shops.py").write_text("from nconf_jax.domains import gridworld as shop")
+    assert main(["describe", "shops:shop(slip=0)", "--configs", "3"]) == 0
+    assert "1, value 1.996094" in capsys.readouterr().out
+    assert main(["run", "shops:shop", "--learners", "dice:Dice(low=2)", "--episodes", "9", "--seeds", "2"]) == 0
+    assert (nc.load("out/shop/results.nc")["choice"].sel(learner="Dice(low=2)") == 2).all()
+
+
 def test_describe(capsys):
     assert main(["describe", "gridworld(slip=0)", "--configs", "3"]) == 0
     assert "1, value 1.996094" in capsys.readouterr().out
@@ -93,6 +103,7 @@ def test_the_check_fails_when_the_reference_disagrees(monkeypatch, capsys):
         ("run plain.npz --agent Softmax", "temperature"),
         ("run plain.npz --configs 3", "--configs applies to a domain"),
         ("run plain.npz --out plain.npz/here", "is not a folder"),
+        ("describe absent:shop", "there is no module absent"),
         ("run missing.npz", "missing.npz"),
         ("run cut.npz", "cut.npz: it is truncated"),
         ("describe sums.npz", "sums.npz: transitions[m=0, s=0, a=0] sums to 0.5"),

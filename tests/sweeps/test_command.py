@@ -145,3 +145,14 @@ def test_a_dry_run_passes_over_a_piece_that_vanishes_once_listed(tmp_path):
     run(path := write(tmp_path))
     next(tmp_path.rglob("*.npz")).with_name("8-0.npz").symlink_to("gone")
     assert nc.list_jobs(path, tmp_path / "out")["stored"].tolist() == [1]
+
+
+def test_a_short_import_path_shares_its_work_with_the_table_form(tmp_path, played):
+    write_own_learner(tmp_path)
+    tables = run(
+        write(tmp_path, learners='[{name = "dice:Dice"}, {name = "dice:Dice", low = 1, label = "Dice(low=1)"}]')
+    )
+    played.clear()
+    xr.testing.assert_equal(run(write(tmp_path, learners='["dice:Dice", "dice:Dice(low=1)"]')), tables)
+    assert command(write(tmp_path), "--learners", "dice:Dice", "dice:Dice(low=1)") == 0
+    assert not played

@@ -50,7 +50,7 @@ class OwnCode:
                     found[each] = Source(each, str(path), path.read_bytes())
                     pending += _imports(found[each])
         if module not in found:
-            raise ValueError(f"there is no module {module} of your own, beside the experiment file or installed")
+            raise ValueError(f"there is no module {module} of your own, in {folder.absolute()} or installed")
         return cls(module, name, tuple(sorted(found.values())))
 
     @property
