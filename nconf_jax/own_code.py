@@ -15,7 +15,8 @@ import importlib.util
 import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -64,11 +65,20 @@ class OwnCode:
             try:
                 modules = _run(self.sources)
             except Exception as error:
-                raise ValueError(f"importing {self.module} raised {type(error).__name__}: {error}") from error
+                raise ValueError(f"importing {self.module} raised {explain(error, self.sources)}") from error
             sys.modules.update(modules)
         if not callable(maker := getattr(modules[self.module], self.name, None)):
             raise ValueError(f"{self.module} has no class or function {self.name}")
         return maker
+
+
+def explain(error: Exception, sources: Iterable[Source]) -> str:
+    """`error`, with the innermost place in `sources` that it passed through at the end of its first line."""
+    paths = {source.path for source in sources}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
+    where = "".join(f" ({frame.filename}, line {frame.lineno}, in {frame.name})" for frame in frames[-1:])
+    first, newline, rest = f"{type(error).__name__}: {error}".partition("\n")
+    return first + where + newline + rest
 
 
 def _locate(module: str, folder: Path, package: str) -> Path | None:

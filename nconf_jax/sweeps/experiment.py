@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nconf_jax import agents, arguments, catalog, checks, domains, files, learners, simulation
+from nconf_jax import agents, arguments, catalog, checks, domains, files, learners, own_code, simulation
 from nconf_jax.problem import Problem
 from nconf_jax.sweeps import axes, document, store
 from nconf_jax.sweeps.axes import Axis
@@ -50,6 +50,11 @@ class Job:
     problem: Outline
     request: Request
     cells: list[tuple[int, ...]]  # an index into each swept dimension, then the learner's
+
+    def explain(self, error: Exception) -> str:
+        """One line on an error of this job, with its place in the user's code."""
+        sources = self.request.learner.own_sources + self.request.agent.own_sources
+        return f"{self.name}: {own_code.explain(error, sources)}".splitlines()[0]
 
 
 class Experiment:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nconf_jax import catalog, checks
-from nconf_jax.own_code import OwnCode
+from nconf_jax.own_code import OwnCode, Source, explain
 from nconf_jax.sweeps.document import spelling
 
 
@@ -29,6 +29,10 @@ class Maker:
 
     def load(self) -> Callable[..., Any]:
         return self.source.load() if isinstance(self.source, OwnCode) else self.source
+
+    @property
+    def own_sources(self) -> tuple[Source, ...]:
+        return self.source.sources if isinstance(self.source, OwnCode) else ()
 
     @functools.cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -57,7 +61,7 @@ class Recipe:
         except ValueError:
             raise
         except Exception as error:  # a missing file, or anything at all from the user's code
-            raise ValueError(f"{self.maker.name} raised {type(error).__name__}: {error}") from error
+            raise ValueError(f"{self.maker.name} raised {explain(error, self.maker.own_sources)}") from error
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,6 +78,10 @@ class Part:
             return cls(repr(made), made)
         settings = ", ".join(f"{key}={value!r}" for key, value in recipe.settings)
         return cls(f"{code.module}:{code.name}({settings}), source {code.digest[:16]}", recipe)
+
+    @property
+    def own_sources(self) -> tuple[Source, ...]:
+        return self.content.maker.own_sources if isinstance(self.content, Recipe) else ()
 
     def get(self) -> Any:
         return self.content.make() if isinstance(self.content, Recipe) else self.content

@@ -8,15 +8,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import jax
+import jax.numpy as jnp
+import numpy as np
 import pandas as pd
 import xarray as xr
 from tqdm import tqdm
 
 from nconf_jax import checks, files, report
 from nconf_jax.defaults import SEEDS_PER_TASK
+from nconf_jax.engine import loop
 from nconf_jax.sweeps.collector import Collector
-from nconf_jax.sweeps.document import place
-from nconf_jax.sweeps.experiment import Experiment
+from nconf_jax.sweeps.experiment import Experiment, Job
 from nconf_jax.sweeps.outputs import Outputs
 from nconf_jax.sweeps.pieces import Piece, batches
 from nconf_jax.sweeps.store import Store
@@ -29,10 +32,10 @@ if TYPE_CHECKING:
 class JobsFailed(RuntimeError):
     """Some jobs raised an error. `results` has the others, with NaN for these; it is None if no work finished."""
 
-    def __init__(self, errors: dict[str, Exception], jobs: int, results: xr.Dataset | None) -> None:
-        lines = [f"{name}: {type(error).__name__}: {error}".splitlines()[0] for name, error in errors.items()]
+    def __init__(self, errors: list[tuple[Job, Exception]], jobs: int, results: xr.Dataset | None) -> None:
+        lines = [job.explain(error) for job, error in errors]
         super().__init__("\n  ".join([f"{len(errors):,} of {jobs:,} jobs failed; all other work is kept", *lines]))
-        self.errors, self.results = errors, results
+        self.errors, self.results = {job.name: error for job, error in errors}, results
 
 
 def run_experiment(
@@ -83,8 +86,8 @@ def run_experiment(
         if dataset.data_vars:
             outputs.write(dataset, collector.jobs_entered, names)
     if sweep.errors:
-        errors = {experiment.jobs[key].name: error for key, error in sweep.errors.items()}
-        first = next(iter(errors.values()))
+        errors = [(experiment.jobs[key], error) for key, error in sweep.errors.items()]
+        _, first = errors[0]
         raise JobsFailed(errors, len(experiment.jobs), dataset if dataset.data_vars else None) from first
     return dataset
 
@@ -97,13 +100,28 @@ def list_jobs(path: files.PathLike, out: files.PathLike, *, changes: Mapping[str
     """
     experiment, store, rows = Experiment(path, changes or {}), Store(Path(out)), []
     for key, job in experiment.jobs.items():
-        with place(f"{path}: {job.name}"):
-            needed = job.request.simulation(job.problem.build(), experiment.seeds).bytes_needed
+        try:
+            simulation = job.request.simulation(job.problem.build(), experiment.seeds)
+            if job.request.learner.own_sources:
+                _rehearse.eval_shape(simulation.jobs[0].setup, np.zeros(1, np.uint32))
+        except Exception as error:  # anything at all from the user's code
+            raise ValueError(f"{path}: {job.explain(error)}") from error
+        needed = simulation.bytes_needed
         stored = _played(store.resume(key, experiment.seeds)) / (len(experiment.seeds) * job.request.episodes)
         rows.append({"job": job.name, "problem": job.problem.description, "megabytes": needed / 1e6, "stored": stored})
     table = pd.DataFrame(rows)
     table.attrs["results_megabytes"] = Collector(experiment).bytes_needed / 1e6
     return table
+
+
+@jax.jit  # never compiled, but JAX then remembers the shapes that it has traced
+def _rehearse(setup: loop.Setup, seeds: jax.Array) -> Any:
+    """Go through a learner's `init`, `select` and `update` as a run does."""
+
+    def one_episode(seed: jax.Array) -> Any:
+        return loop.advance(setup, loop.start(setup, seed, jnp.bool(False)), jnp.int32(0), jnp.int32(1))
+
+    return jax.vmap(one_episode, axis_name=loop.SEED_AXIS)(seeds)
 
 
 class _Sweep:

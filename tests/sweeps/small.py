@@ -53,6 +53,13 @@ def write_own_learner(folder, top=2):
     (folder / "limits.py").write_text(f"TOP = {top}")
 
 
+def write_faulty_learner(folder):
+    """Returns how its fault should be reported."""
+    write_own_learner(folder)
+    (folder / "dice.py").write_text(OWN_LEARNER.replace("jax.random.split(state)[0]", "{}['m']"))
+    return f"Dice: KeyError: 'm' ({folder / 'dice.py'}, line {len(OWN_LEARNER.splitlines())}, in update)"
+
+
 def run(path, out="out", **options):
     return nc.run_experiment(path, path.parent / out, **{"figure": False, "progress": False} | options)
 

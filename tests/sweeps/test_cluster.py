@@ -16,7 +16,7 @@ from distributed import Client
 import nconf_jax as nc
 from nconf_jax.cli import main
 from nconf_jax.sweeps.store import Store
-from tests.sweeps.small import assert_holds, problem, run, write, write_own_learner
+from tests.sweeps.small import assert_holds, problem, run, write, write_faulty_learner, write_own_learner
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -75,6 +75,11 @@ def test_a_worker_killed_mid_run_changes_nothing(tmp_path, cluster, monkeypatch,
     assert main(arguments) == 1
     assert "Dice at instance = 1: ValueError: Dice chose configuration 3" in capsys.readouterr().err
     assert_holds(nc.load(tmp_path / "changed/results.nc").sel(instance=0), nc.simulate(problem(), nc.RfOCL(), 40, 5))
+
+    report = write_faulty_learner(tmp_path)
+    write(tmp_path, learners='["dice:Dice"]')
+    assert main([*arguments, "--overwrite"]) == 1
+    assert report in capsys.readouterr().err
 
     after_each_save(monkeypatch, cluster.scheduler.kill)
     path = write(tmp_path, learners='["RfOCL"]')

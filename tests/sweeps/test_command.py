@@ -9,7 +9,7 @@ import xarray as xr
 
 import nconf_jax as nc
 from nconf_jax.cli import main
-from tests.sweeps.small import assert_holds, contents, problem, run, write, write_own_learner
+from tests.sweeps.small import assert_holds, contents, problem, run, write, write_faulty_learner, write_own_learner
 
 
 def command(path, *options):
@@ -156,3 +156,17 @@ def test_a_short_import_path_shares_its_work_with_the_table_form(tmp_path, playe
     xr.testing.assert_equal(run(write(tmp_path, learners='["dice:Dice", "dice:Dice(low=1)"]')), tables)
     assert command(write(tmp_path), "--learners", "dice:Dice", "dice:Dice(low=1)") == 0
     assert not played
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 1), (["--dry-run"], 2)])
+def test_a_bug_in_a_learner_is_reported_with_its_place(tmp_path, capsys, options, status):
+    report = write_faulty_learner(tmp_path)
+    assert command(write(tmp_path, learners='["dice:Dice"]'), *options) == status
+    assert report in capsys.readouterr().err
+
+
+def test_a_dry_run_passes_sound_learners_of_either_kind(tmp_path):
+    write_own_learner(tmp_path)
+    (tmp_path / "kernels.py").write_text("from nconf_jax import RfOCL")
+    path = write(tmp_path, learners='["dice:Dice", "kernels:RfOCL"]')
+    assert nc.list_jobs(path, tmp_path / "out")["job"].tolist() == ["Dice", "RfOCL"]
