@@ -35,6 +35,10 @@ def real_number(name: str, value: Any, least: float = 0.0, most: float = math.in
     return float(number)
 
 
+def optional_number(name: str, value: Any) -> float | None:
+    return None if value is None else real_number(name, value)
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}")

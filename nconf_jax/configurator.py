@@ -12,7 +12,7 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from nconf_jax import arguments, checks, validation
-from nconf_jax.engine.draws import Purpose, learner_key
+from nconf_jax.draws import Purpose, learner_key
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.learners.contract import Episode, Learner, View, feedback_of
 from nconf_jax.problem import Problem

@@ -65,6 +65,13 @@ def padded(size: int, multiple: int = LANES) -> int:
     return size + -size % multiple
 
 
+def in_whole_registers(function: Callable[..., Array], *vectors: Array) -> Array:
+    """An elementwise `function(*vectors)`, padded on the way: XLA computes what is left over one value at a time."""
+    size = len(vectors[0])
+    wide = lax.optimization_barrier([jnp.pad(vector, (0, padded(size) - size)) for vector in vectors])
+    return lax.optimization_barrier(function(*wide))[:size]
+
+
 def _corner(array: Array, index: tuple[ArrayLike, ...]) -> list[Array]:
     # Unsigned, so that no code is spent on negative indices.
     return [jnp.asarray(i).astype(jnp.uint32) for i in index + (0,) * (array.ndim - len(index))]
@@ -74,7 +81,9 @@ def at(array: Array, *index: ArrayLike | slice) -> Array:
     """`array[index]`, where each index is a scalar or `ALL`."""
     whole = [i is ALL for i in index] + [True] * (array.ndim - len(index))
     corner = _corner(array, tuple(0 if isinstance(i, slice) else i for i in index))
-    block = lax.dynamic_slice(array, corner, [size if kept else 1 for size, kept in zip(array.shape, whole, strict=True)])
+    block = lax.dynamic_slice(
+        array, corner, [size if kept else 1 for size, kept in zip(array.shape, whole, strict=True)]
+    )
     return block.reshape(tuple(itertools.compress(array.shape, whole)))
 
 
@@ -103,7 +112,7 @@ def put_entry(arrays: T, values: T, index: Array) -> T:
 
 @put_entry.def_vmap
 def _put_entry_in_each_lane(lanes: int, batched: list[Any], *arguments: Any) -> tuple[Any, Any]:
-    def in_every_lane(leaf: Array, already: bool) -> Array:  # noqa: FBT001
+    def in_every_lane(leaf: Array, already: bool) -> Array:
         return leaf if already else lax.broadcast(leaf, (lanes,))
 
     def one_by_one(arrays: T, values: T, index: Array) -> T:

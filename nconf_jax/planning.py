@@ -215,11 +215,8 @@ def packed_expectation(table: Array, actions: int, config: Array) -> Expectation
                 total += values[member] * native.at(table, config, number, native.ALL, member)
             return total
 
-        total = jnp.zeros((runs, run), jnp.float32)
-        if groups == 1:
-            return add_group(0, total).reshape(actions, -1)
-        # Fused with what follows, the reshape would become a gather.
-        return lax.optimization_barrier(lax.fori_loop(0, groups, add_group, total).reshape(actions, -1))
+        total = _add_up(add_group, groups, (runs, run)).reshape(actions, -1)
+        return total if groups == 1 else lax.optimization_barrier(total)  # or the reshape is fused, as a gather
 
     return expect
 
@@ -227,5 +224,17 @@ def packed_expectation(table: Array, actions: int, config: Array) -> Expectation
 def packed_flow(table: Array, config: Array, mass: Array) -> Array:
     """Where `mass[A, padded S]` lands after one step, `[padded S]`: the transpose of `packed_expectation`."""
     _, groups, runs, group, run = table.shape
-    landed = (native.at(table, config) * mass.reshape(1, runs, 1, run)).sum(1).sum(-1)
-    return jnp.pad(landed.ravel(), (0, mass.shape[-1] - groups * group))
+    states, mass = mass.shape[-1], lax.optimization_barrier(mass.reshape(runs, run))
+
+    def add_run(number: Array | int, total: Array) -> Array:
+        return total + native.at(table, config, native.ALL, number) * native.at(mass, number)[None, None]
+
+    total = _add_up(add_run, runs, (groups, group, run))
+    # XLA does not vectorise a sum along the last axis, so that is left with one register's worth.
+    landed = lax.optimization_barrier(sum(jnp.split(total, run // native.LANES, -1))).sum(-1)
+    return jnp.pad(landed.ravel(), (0, states - groups * group))
+
+
+def _add_up(add: Callable[[Array | int, Array], Array], count: int, shape: tuple[int, ...]) -> Array:
+    zeros = jnp.zeros(shape, jnp.float32)
+    return add(0, zeros) if count == 1 else lax.fori_loop(0, count, add, zeros)

@@ -21,7 +21,7 @@ from nconf_jax.learners.contract import View, feedback_of
 from nconf_jax.problem import Problem
 from nconf_jax.solution import solve
 
-ALGORITHM_VERSION = 1  # raise it whenever a seed's choices change, so that stored work is not reused
+ALGORITHM_VERSION = 2  # raise it whenever a seed's choices change, so that stored work is not reused
 
 
 def simulate(

@@ -11,7 +11,7 @@ import numpy as np
 from nconf_jax import arguments, checks, domains
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.world import World
-from nconf_jax.learners.contract import View, feedback_of
+from nconf_jax.learners.contract import NAN_HINT, View, feedback_of
 from nconf_jax.problem import Problem
 from nconf_jax.simulation import simulate
 from nconf_jax.solution import Solution, solve
@@ -58,10 +58,7 @@ def _blaming(learner: Any, method: str) -> Iterator[None]:
             f"and jnp.where in place of `if`.\n{error}"
         ) from error
     except Exception as error:
-        hint = f" (under {feedback_of(learner)!r} feedback, some of the episode's fields are None)" * (
-            "None" in str(error)
-        )
-        raise AssertionError(f"{name} failed with {type(error).__name__}: {error}{hint}") from error
+        raise AssertionError(f"{name} failed with {type(error).__name__}: {error}") from error
 
 
 def _check_steps(learner: Any, problem: Problem, truth: Solution, episodes: int) -> None:
@@ -104,6 +101,7 @@ def _check_steps(learner: Any, problem: Problem, truth: Solution, episodes: int)
         if not 0 <= config < problem.num_configs:
             raise AssertionError(
                 f"{name}.select chose {config} in episode {number}, outside 0 to {problem.num_configs - 1}"
+                + NAN_HINT * bool(config == problem.num_configs)
             )
         if "inspect" in methods and not isinstance(call("inspect", state), dict):
             raise AssertionError(f"{name}.inspect must return a dict from names to arrays")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import nconf_jax as nc
+from nconf_jax.learners import choose
 from nconf_jax.testing import check_learner
 from tests import cases
 
@@ -52,7 +53,19 @@ _outside = itertools.count()
         (Uniform, r"write Uniform\(\)"),
         (faulty(update=None), "it has no update"),
         (faulty(feedback="rewards"), "Faulty.feedback must be one of"),
-        (faulty(feedback="action"), "Faulty.update failed .*under 'action' feedback"),
+        (faulty(feedback="action"), "Faulty.update failed .*episode.agent_rewards is hidden .* is 'reward'"),
+        (
+            faulty(feedback="return", update=lambda self, view, state, episode, key: view.initial[episode.states]),
+            "episode.states is hidden from a learner unless its feedback is 'action' or 'reward'",
+        ),
+        (faulty(select=lambda self, view, state, key: choose(view, view.initial[:2])), "one index for each of 6"),
+        *[
+            (
+                faulty(select=lambda self, view, state, key, nan=nan: choose(view, jnp.ones(6).at[2].set(nan))),
+                "chose 6 in episode 1, .* if an index is NaN",
+            )
+            for nan in (np.nan, -np.nan)
+        ],
         (faulty(__init__=keeps_a_list), "Faulty.history is a list"),
         (faulty(init=lambda self, view: 0), "Faulty.init failed with TypeError"),
         (faulty(init=lambda self, view, key: view.agent_reward), "Faulty.init failed with AttributeError"),

@@ -17,7 +17,7 @@ from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.tally import Ledger, Tally
 from nconf_jax.engine.tiles import Mode
 from nconf_jax.engine.world import World
-from nconf_jax.learners.contract import Learner, View
+from nconf_jax.learners.contract import NAN_HINT, Learner, View
 
 T = TypeVar("T")
 
@@ -59,7 +59,9 @@ class Job:
         run = _start.eval_shape(self.setup, (np.uint32(0), np.False_))
         self.offers = _inspect.eval_shape(self.setup, run) if stage.record and hasattr(learner, "inspect") else {}
         self.inspected = [name for name in stage.record if name in self.offers]
-        scratch = 4 * loop.BLOCK + (16 * view.num_configs * view.packed.available.size if self.mode is Mode.BATCHED else 0)
+        scratch = 4 * loop.BLOCK + (
+            16 * view.num_configs * view.packed.available.size if self.mode is Mode.BATCHED else 0
+        )
         per_seed = scratch + sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves((run, self.offers)))
         self.width = tiles.width(per_seed, device, self.mode)
         self.threads = max(1, native.cores() // len(stage.devices)) if device.platform == "cpu" else 1
@@ -155,4 +157,6 @@ class Tile:
             raise ValueError(
                 f"{self.job.label} chose configuration {choices[row, episode]} in episode "
                 f"{self.tally.played + episode + 1} of seed {self.seeds[row]}, but they run from 0 to {configs - 1}"
+                + NAN_HINT
+                * bool(choices[row, episode] == configs)
             )

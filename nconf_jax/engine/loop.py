@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from nconf_jax.engine.draws import Purpose, learner_key
+from nconf_jax.draws import Purpose, learner_key
 from nconf_jax.engine.settings import Settings
 from nconf_jax.engine.world import World
 from nconf_jax.learners.contract import View, feedback_of
@@ -59,10 +59,10 @@ def advance(setup: Setup, run: Run, played: Array, count: Array) -> tuple[Run, A
             config = _as_choice(learner, learner.select(view, run.state, learner_key(run.seed, Purpose.SELECT, number)))
             shown = world.play(dice, row, number, config, feedback_of(learner))
             state = learner.update(view, run.state, shown, learner_key(run.seed, Purpose.UPDATE, number))
-            return run._replace(state=state, choice=config), put(choices, config, done + row)
+            return run._replace(state=state, choice=config), put(choices, config, row)
 
         length = jnp.minimum(BURST, count - done)
-        run, choices = lax.fori_loop(jnp.int32(0), length, episode, (run, choices))
+        run, latest = lax.fori_loop(jnp.int32(0), length, episode, (run, jnp.zeros(BURST, jnp.int32)))
         if world.deterministic and "settled" in vars(type(learner)):
             settled = lax.cond(
                 setup.may_settle & at(world.optimal, run.choice),
@@ -70,7 +70,7 @@ def advance(setup: Setup, run: Run, played: Array, count: Array) -> tuple[Run, A
                 lambda: jnp.bool(False),
             )
             run = run._replace(settled=run.settled | settled)
-        return run, choices, done + length
+        return run, put(choices, latest, done), done + length
 
     def unfinished(carry: tuple[Run, Array, Array]) -> Array:
         run, _, done = carry

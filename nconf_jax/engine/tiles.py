@@ -87,7 +87,7 @@ def compiled(
         if mode is Mode.BATCHED:
             return abreast(setup, own, *shared), None
         kernel = native.as_one_kernel(abreast if mode is Mode.LOCKSTEP else function)
-        group = (min(_ABREAST, len(jax.tree.leaves(own)[0])),) if mode is Mode.LOCKSTEP else ()
+        group = (min(_ABREAST, _length(own)),) if mode is Mode.LOCKSTEP else ()
         groups = jax.tree.map(lambda leaf: leaf.reshape(-1, *group, *leaf.shape[1:]), own)
         results, receipts = _map_first(
             lambda own: kernel(setup, own, *shared), groups, -(-used // math.prod(group)), consumes=consumes
@@ -115,15 +115,16 @@ def _on_each(function: Callable[..., Any], devices: tuple[Any, ...], takes: Any,
 
 
 def _map_first(kernel: Callable[[Any], Any], rows: Any, count: Array, *, consumes: bool) -> Any:
-    """As `lax.map`, but over the first `count` rows only. The results for the others are 0, or the rows themselves."""
+    """As `lax.map`, but over the first `count` rows only. The others' results are 0, or those rows themselves."""
     shapes = jax.eval_shape(lambda: kernel(native.entry(rows, count)))
-    results = jax.tree.map(lambda leaf: jnp.zeros((len(jax.tree.leaves(rows)[0]), *leaf.shape), leaf.dtype), shapes)
-    if consumes:
-        (_, *others), receipts = results
-        results = (rows, *others), receipts
+    blank, receipts = jax.tree.map(lambda leaf: jnp.zeros((_length(rows), *leaf.shape), leaf.dtype), shapes)
 
-    def compute(row: Array, results: Any) -> Any:
-        own = results[0][0] if consumes else rows
-        return jax.tree.map(lambda all, one: lax.dynamic_update_index_in_dim(all, one, row, 0), results, kernel(native.entry(own, row)))
+    def compute(row: Array, filled: tuple[Any, Array]) -> tuple[Any, Array]:
+        own = native.entry(filled[0][0] if consumes else rows, row)
+        return jax.tree.map(lambda many, one: lax.dynamic_update_index_in_dim(many, one, row, 0), filled, kernel(own))
 
-    return lax.fori_loop(jnp.int32(0), count, compute, results)
+    return lax.fori_loop(jnp.int32(0), count, compute, ((rows, *blank[1:]) if consumes else blank, receipts))
+
+
+def _length(arrays: Any) -> int:
+    return len(jax.tree.leaves(arrays)[0])

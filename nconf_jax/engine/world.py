@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from nconf_jax.engine import alias, draws
-from nconf_jax.engine.draws import Purpose
+from nconf_jax import draws
+from nconf_jax.draws import Purpose
+from nconf_jax.engine import alias
 from nconf_jax.learners.contract import Episode
 from nconf_jax.native import at, put
 from nconf_jax.problem import Problem
@@ -39,11 +40,10 @@ class World:
     @classmethod
     def of(cls, problem: Problem, truth: Solution, reward_noise: float | str) -> Self:
         deterministic = np.count_nonzero(truth.policy) == truth.policy[..., 0].size
-        actions = np.arange(problem.num_actions, dtype=np.float64)
         arrays: dict[str, Any] = {
             "start": alias.tabulate(problem.initial),
             "moves": alias.tabulate(problem.transitions, used=sum(truth.policy.swapaxes(0, 1)) > 0),
-            "policy": np.rint(truth.policy @ actions).astype(np.min_scalar_type(problem.num_actions))
+            "policy": truth.policy.argmax(-1).astype(np.min_scalar_type(problem.num_actions))
             if deterministic
             else alias.tabulate(truth.policy),
             "agent_reward": problem.scaled_agent_reward.astype(np.float32),

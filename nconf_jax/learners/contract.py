@@ -17,16 +17,26 @@ T = TypeVar("T")
 # The fields of an episode that each kind of feedback hides.
 _HIDDEN = {"return": ("states", "actions", "agent_rewards"), "action": ("agent_rewards",), "reward": ()}
 
+NAN_HINT = "; `choose` gives that if an index is NaN"  # for a choice of M
+
 
 class Episode(NamedTuple):
     """One episode, as a learner is shown it. Rewards are scaled to [0, 1]."""
 
     number: Array  # int32[], from 1
     config: Array  # int32[]
-    states: Array  # int32[H]; None under "return" feedback
-    actions: Array  # int32[H]; None under "return" feedback
+    states: Array  # int32[H]; hidden under "return" feedback
+    actions: Array  # int32[H]; hidden under "return" feedback
     configurator_rewards: Array  # float32[H]
-    agent_rewards: Array  # float32[H], with noise; None except under "reward" feedback
+    agent_rewards: Array  # float32[H], with noise; hidden except under "reward" feedback
+
+    def __getattribute__(self, name: str) -> Any:
+        # A hidden field is stored as None, which must not get out: as an index it would silently add an axis.
+        value = object.__getattribute__(self, name)
+        if value is None and name in self._fields:
+            showing = " or ".join(repr(feedback) for feedback, hidden in _HIDDEN.items() if name not in hidden)
+            raise AttributeError(f"episode.{name} is hidden from a learner unless its feedback is {showing}")
+        return value
 
     def under(self, feedback: str) -> Self:
         hidden: dict[str, Any] = dict.fromkeys(_HIDDEN[feedback])

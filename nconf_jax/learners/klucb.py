@@ -10,11 +10,12 @@ from nconf_jax import checks
 from nconf_jax.learners import kl
 from nconf_jax.learners.contract import View
 from nconf_jax.learners.returns import IndexBandit, Returns
+from nconf_jax.native import in_whole_registers
 
 
 def kl_indices(view: View, known: Returns, c: float = 0.0) -> Array:  # float32[M]
     level = known.log_episode + c * jnp.log(jnp.maximum(known.log_episode, 1))
-    bound = kl.upper_bound(jnp.minimum(known.mean / view.horizon, 1), level * known.spread**2)
+    bound = in_whole_registers(kl.upper_bound, jnp.minimum(known.mean / view.horizon, 1), level * known.spread**2)
     return jnp.where(known.plays > 0, view.horizon * bound, jnp.inf)
 
 

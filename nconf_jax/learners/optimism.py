@@ -21,10 +21,8 @@ class Optimist:
 
     def __post_init__(self) -> None:
         checks.flag("cap_with_ucb", self.cap_with_ucb)
-        if self.c is not None:
-            checks.real_number("c", self.c)
-            if not self.cap_with_ucb:
-                raise ValueError("c belongs to UCB1's index, so it needs cap_with_ucb=True")
+        if checks.optional_number("c", self.c) is not None and not self.cap_with_ucb:
+            raise ValueError("c belongs to UCB1's index, so it needs cap_with_ucb=True")
 
     def contradictions(self, state: Any) -> Array:
         return state.seen.contradictions

@@ -56,8 +56,7 @@ class RewardSampling(Sampler):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.sigma is not None:
-            checks.real_number("sigma", self.sigma)
+        checks.optional_number("sigma", self.sigma)
 
     def init(self, view: View, key: Array) -> State:
         history, observations = sampling.no_history(view), rewards.no_observations(view)

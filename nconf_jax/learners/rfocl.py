@@ -63,8 +63,7 @@ class RfOCL(Optimist):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.sigma is not None:
-            checks.real_number("sigma", self.sigma)
+        checks.optional_number("sigma", self.sigma)
 
     def init(self, view: View, key: Array) -> State:
         observations = rewards.no_observations(view)

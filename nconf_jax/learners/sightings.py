@@ -10,7 +10,6 @@ from nconf_jax import planning
 from nconf_jax.learners.contract import Episode, View
 from nconf_jax.native import at, put
 
-
 UNSEEN = -1
 
 

@@ -1,18 +1,22 @@
 """Thompson sampling on returns of unknown mean and variance."""
 
 import dataclasses
+import functools
+import math
 from typing import ClassVar, NamedTuple
 
-import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from nconf_jax import checks
+from nconf_jax import checks, draws
 from nconf_jax.learners.choosing import choose
 from nconf_jax.learners.contract import Episode, View, setting_or
 from nconf_jax.learners.returns import Returns, add_return, no_returns
 from nconf_jax.learners.sums import Sum
-from nconf_jax.native import at
+from nconf_jax.native import at, in_whole_registers
+
+_SINE_SERIES = np.array([(-1) ** n / math.factorial(2 * n + 1) for n in range(5, -1, -1)], np.float32)  # 6e-8 at π/2
 
 
 class State(NamedTuple):
@@ -20,10 +24,12 @@ class State(NamedTuple):
     scatter: Sum  # [M], of squared deviations from the mean
 
 
-def student_t(key: Array, freedom: Array) -> Array:
+def student_t(key: Array, freedom: Array) -> Array:  # [M]
     """By Bailey's polar formula, which needs no rejection loop."""
-    angle, radius = jax.random.uniform(key, (2, *freedom.shape), jnp.float32)
-    return jnp.cos(2 * jnp.pi * angle) * jnp.sqrt(freedom * jnp.expm1(-2 * jnp.log(1 - radius) / freedom))
+    turn, radius = (draws.uniform(words) for words in draws.word_pairs(key, len(freedom)))
+    angle = math.pi * (turn - 0.5)
+    sine = angle * jnp.polyval(_SINE_SERIES, angle**2)  # XLA's own sine is not vectorised
+    return sine * jnp.sqrt(freedom * jnp.expm1(-2 * jnp.log(radius) / freedom))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -42,8 +48,7 @@ class Thompson:
     traced: ClassVar = ("prior_deviation",)
 
     def __post_init__(self) -> None:
-        if self.prior_deviation is not None:
-            checks.real_number("prior_deviation", self.prior_deviation)
+        checks.optional_number("prior_deviation", self.prior_deviation)
 
     def init(self, view: View, key: Array) -> State:
         return State(no_returns(view), Sum.zeros(view.num_configs))
@@ -52,7 +57,7 @@ class Thompson:
         prior = setting_or(self.prior_deviation, view.configurator_unit, (view.horizon / 12) ** 0.5)
         plays = jnp.maximum(state.returns.plays, 1).astype(jnp.float32)
         error = jnp.sqrt(prior**2 + state.scatter.total) / plays
-        return choose(view, state.returns.mean + error * student_t(key, plays))
+        return choose(view, state.returns.mean + error * in_whole_registers(functools.partial(student_t, key), plays))
 
     def update(self, view: View, state: State, episode: Episode, key: Array) -> State:
         earlier = at(state.returns.plays, episode.config).astype(jnp.float32)

@@ -31,8 +31,7 @@ class UCB1(IndexBandit):
     traced: ClassVar = ("c",)
 
     def __post_init__(self) -> None:
-        if self.c is not None:
-            checks.real_number("c", self.c)
+        checks.optional_number("c", self.c)
 
     def indices(self, view: View, known: Returns) -> Array:
         return ucb_indices(view, known, self.c)

@@ -119,7 +119,7 @@ def _rehearse(setup: loop.Setup, seeds: jax.Array) -> Any:
     """Go through a learner's `init`, `select` and `update` as a run does."""
 
     def one_episode(seed: jax.Array) -> Any:
-        return loop.advance(setup, loop.start(setup, seed, jnp.bool(False)), jnp.int32(0), jnp.int32(1))
+        return loop.advance(setup, loop.start(setup, (seed, jnp.bool(False))), jnp.int32(0), jnp.int32(1))
 
     return jax.vmap(one_episode, axis_name=loop.SEED_AXIS)(seeds)
 

@@ -5,7 +5,7 @@ from jax.extend.random import threefry_2x32
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import ndtri
 
-from nconf_jax.engine import draws
+from nconf_jax import draws
 
 
 @pytest.mark.parametrize("seed", [0, 5, 2**31, 2**32 - 1])

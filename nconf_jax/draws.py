@@ -20,12 +20,12 @@ class Purpose(enum.IntEnum):
     UPDATE = 5
 
 
-def threefry(seed: Array, purpose: Purpose, position: ArrayLike) -> tuple[Array, Array]:
+def threefry(seed: Array, purpose: Purpose | Array, position: ArrayLike) -> tuple[Array, Array]:
     """The two words that JAX's generator gives for the key (seed, purpose) and the counter (position, 0).
 
     On a CPU JAX runs the rounds as a loop through memory; written out, they stay in vector registers.
     """
-    keys = [seed, jnp.uint32(purpose), seed ^ jnp.uint32(purpose ^ 0x1BD11BDA)]
+    keys = [seed, jnp.uint32(purpose), seed ^ jnp.uint32(purpose) ^ jnp.uint32(0x1BD11BDA)]
     left, right = jnp.asarray(position).astype(jnp.uint32) + keys[0], keys[1]
     for group in range(1, 6):
         for bits in _ROTATIONS[(group - 1) % 2]:
@@ -37,6 +37,12 @@ def threefry(seed: Array, purpose: Purpose, position: ArrayLike) -> tuple[Array,
 
 def learner_key(seed: Array, purpose: Purpose, episode: ArrayLike) -> Array:
     return jax.random.wrap_key_data(jnp.stack(threefry(seed, purpose, episode)), impl="threefry2x32")
+
+
+def word_pairs(key: Array, count: int) -> tuple[Array, Array]:
+    """Two arrays of `count` random uint32 from a learner's key, several times faster than by `jax.random.bits`."""
+    words = jax.random.key_data(key)
+    return threefry(words[0], words[1], jnp.arange(count, dtype=jnp.uint32))
 
 
 def uniform(bits: Array) -> Array:
