@@ -17,6 +17,7 @@ import nconf_jax as nc
 from experiments.baselines import workloads
 
 Runner = Callable[[int], np.ndarray]  # episodes -> cumulative regret [seeds, recorded episodes]
+_PAUSE = 0.05  # seconds before each run: the threads of the one before spin for a while, and would take its cores
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,6 +70,7 @@ def side_by_side(runs: dict[str, tuple[Runner, int]], budget: float) -> dict[str
     for _ in range(21):
         for name, (run, episodes) in runs.items():
             if sum(times[name]) < budget:
+                time.sleep(_PAUSE)
                 taken, regret = seconds(functools.partial(run, episodes))
                 times[name].append(taken)
                 final[name] = regret[:, -1].copy()

@@ -102,7 +102,7 @@ class Tile:
     """Some seeds of a job, part-way through their episodes."""
 
     def __init__(self, job: Job, seeds: np.ndarray, ledger: Ledger) -> None:
-        self.job, self.seeds, self.length = job, seeds, job.opening_length
+        self.job, self.seeds, self.length, self.seconds = job, seeds, job.opening_length, 0.0
         self.tally = Tally(ledger, job.stage.gaps, job.stage.recorded)
         devices = len(job.stage.devices)
         slot, device = np.divmod(np.arange(len(seeds)), devices)
@@ -123,9 +123,10 @@ class Tile:
         began = time.perf_counter()
         self.runs, *outcome = self._call(loop.advance, self.runs, np.int32(played), np.int32(count), consumes=True)
         choices, done, settled = (np.asarray(array) for array in (*outcome, self.runs.settled))
-        self.length = max(1, int(count * SECONDS_PER_CALL / (time.perf_counter() - began)))
-        if played == 0:
-            job.opening_length = self.length
+        seconds = time.perf_counter() - began
+        self.length, self.seconds = max(1, int(count * SECONDS_PER_CALL / seconds)), self.seconds + seconds
+        if played < loop.BLOCK:
+            job.opening_length = max(1, int((played + count) * SECONDS_PER_CALL / self.seconds))
 
         choices = choices[self.lanes, : done.max()]
         self._refuse_bad(choices)

@@ -45,10 +45,11 @@ class Tally:
     def add(self, choices: np.ndarray) -> None:
         """Enter `choices[B, n]`, which lie within one block."""
         ledger, (seeds, count), configs = self.ledger, choices.shape, len(self.gaps)
-        costs = self.gaps.take(choices)
+        cells = choices.astype(np.intp)
+        costs = self.gaps.take(cells, mode="clip")
         wrong = costs > 0
         np.copyto(ledger.last_wrong_episode, self.played + count - wrong[:, ::-1].argmax(1), where=wrong.any(1))
-        cells = choices + configs * np.arange(seeds)[:, None]
+        cells += configs * np.arange(seeds)[:, None]
         ledger.plays[:] += np.bincount(cells.ravel(), minlength=seeds * configs).reshape(seeds, configs)
         costs[:, :1] += self.this_block
         running = costs.cumsum(1, out=costs)

@@ -68,7 +68,7 @@ def width(bytes_per_seed: int, device: Any, mode: Mode) -> int:
     elif mode is Mode.BATCHED:
         most, budget = 32, 2**26
     else:
-        most, budget = 64, 2**23  # enough to hide the cost of a call; empty lanes are skipped
+        most, budget = 32, 2**23  # enough to hide the cost of a call; empty lanes are skipped
     return 1 << (min(most, max(1, budget // bytes_per_seed)).bit_length() - 1)
 
 
