@@ -50,7 +50,8 @@ def as_one_kernel(function: Callable[..., T]) -> Callable[..., tuple[T, Array]]:
 
     @jax.jit
     def kernel(*arguments: Any) -> tuple[T, Array]:
-        corners = [leaf[(0,) * leaf.ndim].astype(jnp.float32) for leaf in jax.tree.leaves(arguments)]
+        leaves = (bits(leaf) for leaf in jax.tree.leaves(arguments) if leaf.size)
+        corners = [leaf[(0,) * leaf.ndim].astype(jnp.float32) for leaf in leaves]
         return function(*arguments), sum(corners, jnp.float32(0))
 
     def marked(*arguments: Any) -> tuple[T, Array]:
@@ -59,6 +60,15 @@ def as_one_kernel(function: Callable[..., T]) -> Callable[..., tuple[T, Array]]:
         return result, set_xla_metadata(receipt, xla_cpu_small_call="true", inlineable="false")
 
     return marked
+
+
+def is_key(leaf: Array) -> bool:
+    return jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+
+
+def bits(leaf: Array) -> Array:
+    """A random key as plain numbers, and any other array as it is."""
+    return jax.random.key_data(leaf) if is_key(leaf) else leaf
 
 
 def padded(size: int, multiple: int = LANES) -> int:

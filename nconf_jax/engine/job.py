@@ -102,7 +102,8 @@ class Tile:
     """Some seeds of a job, part-way through their episodes."""
 
     def __init__(self, job: Job, seeds: np.ndarray, ledger: Ledger) -> None:
-        self.job, self.seeds, self.length, self.seconds = job, seeds, job.opening_length, 0.0
+        self.job, self.seeds, self.length = job, seeds, job.opening_length
+        self.timed_episodes, self.timed_seconds = 0, 0.0
         self.tally = Tally(ledger, job.stage.gaps, job.stage.recorded)
         devices = len(job.stage.devices)
         slot, device = np.divmod(np.arange(len(seeds)), devices)
@@ -123,10 +124,7 @@ class Tile:
         began = time.perf_counter()
         self.runs, *outcome = self._call(loop.advance, self.runs, np.int32(played), np.int32(count), consumes=True)
         choices, done, settled = (np.asarray(array) for array in (*outcome, self.runs.settled))
-        seconds = time.perf_counter() - began
-        self.length, self.seconds = max(1, int(count * SECONDS_PER_CALL / seconds)), self.seconds + seconds
-        if played < loop.BLOCK:
-            job.opening_length = max(1, int((played + count) * SECONDS_PER_CALL / self.seconds))
+        self._set_pace(count, time.perf_counter() - began)
 
         choices = choices[self.lanes, : done.max()]
         self._refuse_bad(choices)
@@ -140,6 +138,15 @@ class Tile:
     def _call(self, function: Callable[..., Any], own: Any, *shared: Any, consumes: bool = False) -> Any:
         compiled = tiles.compiled(function, self.job.stage.devices, self.job.mode, consumes=consumes)
         return compiled(self.job.setup, own, self.used, *shared)
+
+    def _set_pace(self, count: int, seconds: float) -> None:
+        """Size the next call from one of `count` episodes, and later tiles' first calls from this tile's opening."""
+        self.length = max(1, int(count * SECONDS_PER_CALL / seconds))
+        opening = self.timed_episodes == self.tally.played < loop.BLOCK  # not so in a tile that was restored
+        self.timed_episodes, self.timed_seconds = self.timed_episodes + count, self.timed_seconds + seconds
+        if opening:
+            seconds_if_full = self.timed_seconds * self.job.width / self.used
+            self.job.opening_length = max(1, int(self.timed_episodes * SECONDS_PER_CALL / seconds_if_full))
 
     def _pause(self) -> int:
         """Inspect the learner if the coming episode is recorded. Returns the episode after which to stop next."""

@@ -7,10 +7,11 @@ import numpy as np
 from jax import Array
 
 from nconf_jax.engine.job import Tile
+from nconf_jax.native import bits, is_key
 
 
 def take(tile: Tile) -> dict[str, np.ndarray]:
-    runs = {name: np.asarray(_bits(leaf))[tile.lanes] for name, leaf in _leaves(tile).items()}
+    runs = {name: np.asarray(bits(leaf))[tile.lanes] for name, leaf in _leaves(tile).items()}
     return runs | {name: array.copy() for name, array in _books(tile, tile.tally.played).items()}
 
 
@@ -20,7 +21,7 @@ def restore(tile: Tile, played: int, arrays: dict[str, np.ndarray]) -> None:
     Another kind of device may lay a learner's state out differently. The tile then stays at its start.
     """
     leaves, books = _leaves(tile), _books(tile, played)
-    if _layout({name: _bits(leaf) for name, leaf in leaves.items()} | books) != _layout(arrays):
+    if _layout({name: bits(leaf) for name, leaf in leaves.items()} | books) != _layout(arrays):
         return
     for name, array in books.items():
         array[:] = arrays[name]
@@ -51,17 +52,9 @@ def _layout(arrays: dict[str, Any]) -> dict[str, Any]:
     return {name: (array.shape[1:], array.dtype) for name, array in arrays.items()}
 
 
-def _is_key(leaf: Array) -> bool:
-    return jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
-
-
-def _bits(leaf: Array) -> Array:
-    return jax.random.key_data(leaf) if _is_key(leaf) else leaf
-
-
 def _with_rows(leaf: Array, lanes: np.ndarray, rows: np.ndarray) -> Array:
-    whole: Any = np.array(_bits(leaf))
+    whole: Any = np.array(bits(leaf))
     whole[lanes] = rows
-    if _is_key(leaf):
+    if is_key(leaf):
         whole = jax.random.wrap_key_data(whole, impl=jax.random.key_impl(leaf))
     return jax.device_put(whole, leaf.sharding, may_alias=False)

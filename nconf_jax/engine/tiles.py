@@ -88,11 +88,11 @@ def compiled(
             return abreast(setup, own, *shared), None
         kernel = native.as_one_kernel(abreast if mode is Mode.LOCKSTEP else function)
         group = (min(_ABREAST, _length(own)),) if mode is Mode.LOCKSTEP else ()
-        groups = jax.tree.map(lambda leaf: leaf.reshape(-1, *group, *leaf.shape[1:]), own)
+        groups = jax.tree.map(lambda leaf: leaf.reshape(len(leaf) // math.prod(group), *group, *leaf.shape[1:]), own)
         results, receipts = _map_first(
             lambda own: kernel(setup, own, *shared), groups, -(-used // math.prod(group)), consumes=consumes
         )
-        return jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 1 + len(group)), results), receipts
+        return jax.tree.map(lambda leaf: leaf.reshape(_length(own), *leaf.shape[1 + len(group) :]), results), receipts
 
     def on_all_devices(setup: loop.Setup, own: Any, used: Array, *shared: Any) -> Any:
         return _on_each(on_one_device, devices, (_SHARED, _SPLIT, _SHARED, _SHARED), _SPLIT)(setup, own, used, shared)

@@ -60,5 +60,5 @@ class Outputs:
         except (FileNotFoundError, ValueError, KeyError):
             return "is not as an experiment in this folder left it"
         if not (jobs.issubset(self.jobs) and seeds.issubset(self.seeds)):
-            return "holds seeds, settings or code that this experiment does not have results for"
+            return "holds seeds, settings, code or an algorithm version that this experiment does not have results for"
         return None

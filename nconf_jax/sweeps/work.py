@@ -66,7 +66,7 @@ class Order:
         run = self.request.simulation(self.problem, seeds_of(self.pieces))
         checks.require_memory("this job", run.bytes_needed, "use fewer seeds, or name fewer record_episodes")
         (job,), ledger = run.jobs, run.blank_ledger().rows(0)
-        parts = [part for piece in self.pieces for part in _tile_sized(job, piece)]
+        parts = _tile_sized(job, self.pieces)
         ends = np.cumsum([len(part.seeds) for part in parts])
         finished, untouched, paused = np.zeros(len(run.seeds), bool), dict(enumerate(parts)), []
         deadline = time.monotonic() + self.seconds
@@ -92,10 +92,16 @@ class Order:
         return Outcome(done + paused, list(untouched.values()))
 
 
-def _tile_sized(job: Job, piece: Piece) -> list[Piece]:
-    if piece.played:  # it was a tile once; splitting it at every pause would leave tiles ever emptier
-        return piece.split(job.width * len(job.stage.devices))
-    return [piece.only(rows) for rows in job.split(len(piece.seeds))]
+def _tile_sized(job: Job, pieces: list[Piece]) -> list[Piece]:
+    """A piece that fits a tile stays whole unless a thread would be idle, or each pause would leave tiles emptier."""
+
+    def parts(piece: Piece) -> list[Piece]:
+        capacity = job.width * len(job.stage.devices)
+        if piece.played or (len(piece.seeds) <= capacity and len(pieces) >= job.threads):
+            return piece.split(capacity)
+        return [piece.only(rows) for rows in job.split(len(piece.seeds))]
+
+    return [part for piece in pieces for part in parts(piece)]
 
 
 def _results(run: Simulation, ledger: Ledger) -> Piece:

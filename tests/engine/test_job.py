@@ -42,6 +42,19 @@ def test_any_block_length(seconds, episodes, monkeypatch):
     xr.testing.assert_identical(simulate(cases.plain(), learners, episodes, 3), expected)
 
 
+@pytest.mark.parametrize("promises", [{"native": True}, {"native": True, "lockstep": True}], ids=["alone", "lockstep"])
+def test_a_kernel_holds_any_state(promises):
+    members = {
+        "init": lambda self, view, key: (key, jax.numpy.zeros(0), None),
+        "select": lambda self, view, state, key: jax.random.randint(state[0], (), 0, view.num_configs),
+        "update": lambda self, view, state, episode, key: (key, *state[1:]),
+    }
+    batched, kernel = (type("Keeper", (), members | more)() for more in ({}, promises))
+    expected = simulate(cases.plain(), batched, 40, 11)["choice"]
+    assert len(np.unique(expected)) == 6
+    assert_array_equal(simulate(cases.plain(), kernel, 40, 11)["choice"], expected)
+
+
 def test_a_short_run_is_the_start_of_a_long_one_and_recording_changes_nothing():
     short = simulate(cases.rich(), PUBLISHED, 45, 3, record=["index"])
     assert_array_equal(short["regret"], simulate(cases.rich(), PUBLISHED, 500, 3)["regret"][..., :45])

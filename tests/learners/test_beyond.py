@@ -95,7 +95,7 @@ def test_float64_mode_leaves_the_state_in_float32(name):
 
     with jax.enable_x64():
         shapes = jax.eval_shape(states, View.of(cases.rich(), 0.1, batched=False), jax.random.key(0))
-    assert {leaf.dtype.name for leaf in jax.tree.leaves(shapes)} <= {"bool", "int32", "float32"}
+    assert {leaf.dtype.name for leaf in jax.tree.leaves(shapes)} <= {"bool", "int8", "int32", "float32"}
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_paused_seeds_resume_in_a_run_with_other_seeds(tmp_path, monkeypatch, pl
 def test_other_settings_neither_reuse_nor_destroy(tmp_path, played, changes):
     path = write(tmp_path)
     first, before = run(path), contents(tmp_path)
-    with pytest.raises(FileExistsError, match=r"results\.nc already exists and holds seeds, settings or code"):
+    with pytest.raises(FileExistsError, match=r"results\.nc already exists and holds seeds, settings, code"):
         run(path, changes=changes)
     assert contents(tmp_path) == before
     played.clear()

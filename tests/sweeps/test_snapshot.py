@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 import nconf_jax as nc
+from nconf_jax import native
 from nconf_jax.engine import snapshot
 from nconf_jax.engine.job import Tile
 from nconf_jax.engine.loop import BLOCK
 from nconf_jax.simulation import Simulation
+from nconf_jax.sweeps import work
+from nconf_jax.sweeps.pieces import Piece
 from tests.sweeps.small import problem
 
 
@@ -54,3 +57,19 @@ def test_a_state_of_another_layout_starts_again():
     snapshot.restore(second, first.tally.played, snapshot.take(first))
     assert second.tally.played == 0
     assert not second.tally.ledger.plays.any()
+
+
+def test_a_restored_tile_does_not_set_the_pace_of_new_ones():
+    first, second = tile_of(nc.UCB1(), 100, 2), tile_of(nc.UCB1(), 100, 2)
+    first.advance()
+    snapshot.restore(second, first.tally.played, snapshot.take(first))
+    opening = second.job.opening_length
+    second.advance()
+    assert second.job.opening_length == opening
+
+
+def test_pauses_do_not_split_the_tiles_that_wait(monkeypatch):
+    monkeypatch.setattr(native, "cores", lambda: 2)
+    job = tile_of(nc.UCB1(), 100, 2).job
+    tiles = work._tile_sized(job, [Piece(np.arange(4 * job.width))])
+    assert [len(piece.seeds) for piece in work._tile_sized(job, tiles)] == [job.width] * 4
