@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import nconf_jax as nc
 from experiments.study.cases import TUNED, Case, cases, number, with_margin
 from experiments.study.page import Exhibits, Table
-from experiments.study.runs import COSTLY, Runner, joined
+from experiments.study.runs import SHORT_RUN, Runner
 
 BANDITS = ("UCB1", TUNED, "Thompson")
 PUBLISHED = ("AfOCL", "RfOCL")
@@ -28,10 +28,10 @@ POSTER = {
 def claims(runner: Runner) -> Exhibits:
     names = ("gridworld", "no_slip", "student_teacher", "marketplace", "well_mixing")
     grids, no_slip, lessons, (shop,), mixing = (cases(runner.results(name)) for name in names)
-    early_shop = shop.until(COSTLY["marketplace"]["episodes"])
+    early_shop = shop.until(SHORT_RUN)
     every = [*grids, *no_slip, *lessons, early_shop, shop, *mixing]
     whole = [case for case in every if case is not early_shop]
-    learners = (*BANDITS, *PUBLISHED, *SAMPLING)
+    learners = (*BANDITS, *PUBLISHED, *SAMPLING, "StochasticOCL")
     return {
         "regret.png": _curves([grids[-1], lessons[-1], early_shop], learners),
         "claims.png": _curves(every, learners),
@@ -52,19 +52,21 @@ def claims(runner: Runner) -> Exhibits:
 
 
 def scaling(runner: Runner) -> Exhibits:
-    bandits, sampled = runner.results("scaling_bandits"), runner.results("scaling_sampling")
-    published = [runner.results(name) for name in ("scaling", "scaling_well_mixing")]
+    points = [*cases(runner.results("scaling")), *cases(runner.results("scaling_largest"))]
     groups = {
-        domain: cases(joined(results.sel(domain=[domain]), bandits.sel(domain=[domain])))
-        for results in published
-        for domain in results["domain"].values
+        domain: list({case.num_configs: case for case in points if case.domain == domain}.values())
+        for domain in dict.fromkeys(case.domain for case in points)
     }
     long, learners = [case for group in groups.values() for case in group], (TUNED, "Thompson", *PUBLISHED)
-    same_runs = published[0].sel({axis: sampled[axis] for axis in ("domain", "num_configs", "instance", "episode")})
-    groups["gridworld, a shorter run"] = short = cases(joined(sampled, same_runs))
-    sweeps = {title: _over_sizes(group, (*learners, *SAMPLING)) for title, group in groups.items()}
+    short = [case.until(SHORT_RUN) for case in long]
+    sweeps = {domain: _over_sizes(group, learners) for domain, group in groups.items()}
+    for domain in groups:
+        early = [case for case in short if case.domain == domain]
+        sweeps[f"{domain}, a shorter run"] = _over_sizes(early, (*PUBLISHED, *SAMPLING))
     return {
-        "scaling.png": nc.plots.panels(sweeps, lambda part, ax: nc.plots.regret_against(part, "num_configs", ax)),
+        "scaling.png": nc.plots.panels(
+            sweeps, lambda part, ax: nc.plots.regret_against(part, "num_configs", ax), columns=len(groups)
+        ),
         "scaling": [_heading(case) | case.cells(*learners) | _ratio(case, "RfOCL", "AfOCL") for case in long],
         "scaling_sampling": [_heading(case) | case.cells("RfOCL", *SAMPLING) for case in short],
     }
@@ -164,4 +166,4 @@ def _bound(case: Case) -> dict[str, str]:
 def _sampling(case: Case) -> dict[str, str]:
     rivals = {"RewardSampling": "RfOCL", "InverseRL": "AfOCL"}  # what sees the same feedback
     scores = {f"{new} v. {old}": case.score(new, old) for new, old in rivals.items()}
-    return {"Seeds": str(case.of(*SAMPLING).sizes["seed"])} | case.cells(*SAMPLING) | scores
+    return case.cells(*SAMPLING) | scores | case.cells(*BOUNDING)

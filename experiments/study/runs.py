@@ -12,17 +12,25 @@ import nconf_jax as nc
 
 FILES = Path(__file__).with_name("files")
 
-_SAMPLING = {"learners": ["RewardSampling", "InverseRL"], "seeds": 32}
-# These learners cost too much for a file's own seeds, so the file is run a second time with these changes.
-COSTLY: dict[str, dict[str, Any]] = {
-    "gridworld": _SAMPLING | {"seeds": 128},
-    "no_slip": _SAMPLING | {"seeds": 128},
-    "student_teacher": _SAMPLING,
-    "marketplace": _SAMPLING | {"episodes": 4000},
-    "well_mixing": _SAMPLING,
-    "noise": _SAMPLING | {"learners": ["RewardSampling"]},
-    "stochastic": {"learners": ["StochasticOCL", "StochasticOCL(bonus=pooled)", *_SAMPLING["learners"]], "seeds": 8},
-    "deceptive": _SAMPLING | {"seeds": 8},
+_SAMPLING = ["RewardSampling", "InverseRL"]
+_NEW = {"learners": [*_SAMPLING, "StochasticOCL", "StochasticOCL(bonus=pooled)"]}
+_BANDITS = [*(f"UCB1(c={c})" for c in (0.1, 0.2, 0.5, 1, 2)), "Thompson"]
+SHORT_RUN = 4000  # episodes
+# The learners that cost most are run apart: each entry runs its file again, with those changes.
+COSTLY: dict[str, list[dict[str, Any]]] = {
+    "gridworld": [_NEW],
+    "no_slip": [_NEW],
+    "student_teacher": [_NEW],
+    "marketplace": [_NEW | {"episodes": SHORT_RUN}],
+    "well_mixing": [_NEW],
+    "scaling": [{"learners": _SAMPLING, "episodes": SHORT_RUN, "seeds": 32}],
+    "scaling_largest": [
+        {"learners": _SAMPLING, "episodes": SHORT_RUN, "seeds": 4},
+        {"learners": _BANDITS, "seeds": 16},
+    ],
+    "noise": [{"learners": ["RewardSampling"]}],
+    "stochastic": [_NEW | {"seeds": 128}],
+    "deceptive": [{"learners": _SAMPLING}],
 }
 _QUICK = {"episodes": 40, "seeds": 2, "problem.num_configs": 10}
 _RECORDED = [*range(1, 10), *range(10, 100, 10), *range(100, 1000, 50), *range(1000, 25_000, 250)]
@@ -38,8 +46,8 @@ class Runner:
         """The results of files/`name`.toml and its costly learners, always over domain, num_configs and instance."""
         path = FILES / f"{name}.toml"
         runs = [self._run(path, self.work / name, {})]
-        if name in COSTLY and (not self.quick or "instance" not in runs[0].dims):  # each domain is compiled anew
-            runs.append(self._run(path, self.work / f"{name}_costly", COSTLY[name]))
+        if not self.quick or "instance" not in runs[0].dims:  # each domain is compiled anew
+            runs += [self._run(path, self.work / f"{name}_{n}", changes) for n, changes in enumerate(COSTLY[name], 1)]
         results = joined(*runs)
         problem = json.loads(results.attrs["experiment"])["problem"]
         fixed = {"domain": problem.pop("domain", None), "num_configs": problem.pop("num_configs", None), "instance": 0}

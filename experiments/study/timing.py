@@ -12,23 +12,12 @@ from experiments.study.page import Exhibits
 from experiments.study.runs import Runner
 
 SIZES, SEEDS, EPISODES = (10, 100, 1000, 10_000), 32, 1000
-# The largest M for each learner.
-LIMITS = {
-    "UCB1": 10_000,
-    "Thompson": 10_000,
-    "AfOCL": 10_000,
-    "RfOCL": 10_000,
-    "RewardSampling": 1000,
-    "InverseRL": 1000,
-}
+LEARNERS = ("UCB1", "Thompson", "AfOCL", "RfOCL", "RewardSampling", "InverseRL")
 
 
 def timing(runner: Runner) -> Exhibits:
     sizes, seeds, episodes = (SIZES[:1], 2, 40) if runner.quick else (SIZES, SEEDS, EPISODES)
-    seconds = {
-        name: {size: _seconds(name, size, seeds, episodes) for size in sizes if size <= limit}
-        for name, limit in LIMITS.items()
-    }
+    seconds = {name: {size: _seconds(name, size, seeds, episodes) for size in sizes} for name in LEARNERS}
     figure = Figure(figsize=(7.2, 4.2), layout="constrained")
     ax = figure.subplots()
     for name, style in nc.plots.styles(seconds).items():

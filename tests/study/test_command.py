@@ -24,8 +24,8 @@ def test_quick_mode_makes_every_table_and_figure_and_leaves_the_docs_alone(tmp_p
 
 @pytest.mark.parametrize("name", runs.COSTLY)
 def test_the_costly_runs_that_quick_mode_skips_are_valid(name):
-    changes = runs.COSTLY[name]
-    assert len(Experiment(runs.FILES / f"{name}.toml", changes).labels) == len(changes["learners"])
+    for changes in runs.COSTLY[name]:
+        assert len(Experiment(runs.FILES / f"{name}.toml", changes).labels) == len(changes["learners"])
 
 
 def test_only_the_named_table_is_rewritten(tmp_path):
