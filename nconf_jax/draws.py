@@ -1,4 +1,4 @@
-"""Random draws. Each is Threefry-2x32 of (seed, purpose) and a position in the run, and of nothing else."""
+"""Random draws. Each follows by Threefry-2x32 from (seed, purpose) and a position in the run, and from nothing else."""
 
 import enum
 import math

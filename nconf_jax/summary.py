@@ -9,14 +9,16 @@ from nconf_jax import checks, files
 from nconf_jax.results import require
 
 
-def mean_and_margin(values: xr.DataArray, confidence: float, over: str = "seed") -> tuple[xr.DataArray, xr.DataArray]:
+def mean_and_margin(
+    values: xr.DataArray, confidence: float, over: str = "seed", *, skipna: bool = False
+) -> tuple[xr.DataArray, xr.DataArray]:
     """The mean, and the half-width of Student's interval for it. One value gives no interval, so that is NaN."""
     if not 0 < checks.real_number("confidence", confidence, 0, 1) < 1:
         raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence!r}")
-    count, mean = values.sizes[over], values.mean(over, skipna=False)
-    if count == 1:
-        return mean, mean * np.nan
-    return mean, stdtrit(count - 1, (1 + confidence) / 2) * values.std(over, ddof=1, skipna=False) / np.sqrt(count)
+    count, mean = values.count(over), values.mean(over, skipna=skipna)
+    freedom = (count - 1).where(count > 1)
+    variance = ((values - mean) ** 2).sum(over, skipna=skipna) / freedom
+    return mean, stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(variance / count)
 
 
 def summarize(results: xr.Dataset, *, confidence: float = 0.95) -> pd.DataFrame:

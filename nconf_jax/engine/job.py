@@ -59,10 +59,9 @@ class Job:
         run = _start.eval_shape(self.setup, (np.uint32(0), np.False_))
         self.offers = _inspect.eval_shape(self.setup, run) if stage.record and hasattr(learner, "inspect") else {}
         self.inspected = [name for name in stage.record if name in self.offers]
-        scratch = 4 * loop.BLOCK + (
-            16 * view.num_configs * view.packed.available.size if self.mode is Mode.BATCHED else 0
-        )
-        per_seed = scratch + sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves((run, self.offers)))
+        plans = 16 * view.num_configs * view.packed.available.size if self.mode is Mode.BATCHED else 0
+        held = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves((run, self.offers)))
+        per_seed = 4 * loop.BLOCK + plans + held
         self.width = tiles.width(per_seed, device, self.mode)
         self.threads = max(1, native.cores() // len(stage.devices)) if device.platform == "cpu" else 1
         self.working_bytes = 4 * per_seed * self.width * len(stage.devices) * self.threads
@@ -162,9 +161,9 @@ class Tile:
         configs = len(self.job.stage.gaps)
         if choices.min() < 0 or choices.max() >= configs:
             episode, row = np.argwhere(((choices < 0) | (choices >= configs)).T)[0]
+            hint = NAN_HINT if choices[row, episode] == configs else ""
             raise ValueError(
                 f"{self.job.label} chose configuration {choices[row, episode]} in episode "
-                f"{self.tally.played + episode + 1} of seed {self.seeds[row]}, but they run from 0 to {configs - 1}"
-                + NAN_HINT
-                * bool(choices[row, episode] == configs)
+                f"{self.tally.played + episode + 1} of seed {self.seeds[row]}, "
+                f"but they run from 0 to {configs - 1}{hint}"
             )

@@ -17,8 +17,7 @@ from jax import Array, lax
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from nconf_jax import native
-from nconf_jax.engine import loop
-from nconf_jax.engine.settings import own
+from nconf_jax.engine import loop, settings
 from nconf_jax.learners.contract import Learner
 
 _DEVICES = "devices"
@@ -38,9 +37,9 @@ class Mode(enum.Enum):
 
     @classmethod
     def of(cls, learner: Learner, device: Any) -> "Mode":
-        if device.platform != "cpu" or not own(learner, "native", False):
+        if device.platform != "cpu" or not settings.own(learner, "native", False):
             return cls.BATCHED
-        return cls.LOCKSTEP if own(learner, "lockstep", False) else cls.ONE_BY_ONE
+        return cls.LOCKSTEP if settings.own(learner, "lockstep", False) else cls.ONE_BY_ONE
 
 
 def devices() -> tuple[Any, ...]:

@@ -144,11 +144,8 @@ def _curves(results: xr.Dataset, keep: str | None = None) -> xr.DataArray:
 
 
 def _over_seeds(values: xr.DataArray, confidence: float) -> tuple[xr.DataArray, xr.DataArray]:
-    """Each learner's mean and interval over the seeds that it ran, which differ where results have been joined."""
-    ran = (values.isel(learner=[row]).dropna("seed", how="all") for row in range(values.sizes["learner"]))
-    pairs = [mean_and_margin(own if own.size else own.reindex(seed=[0]), confidence) for own in ran]
-    means, margins = zip(*pairs, strict=True)
-    mean, margin = xr.concat(means, "learner"), xr.concat(margins, "learner")
+    """Each point's mean and interval over the seeds that it ran, which differ where results have been joined."""
+    mean, margin = mean_and_margin(values, confidence, skipna=True)
     # One stuck seed among a few takes Student's interval below zero, where it would flood a logarithmic axis.
     ends = xr.concat([mean - margin, mean + margin], "end")
     return mean, ends.clip(values.min("seed"), values.max("seed")).transpose("end", ...)

@@ -97,6 +97,13 @@ def test_a_learner_that_was_not_run_leaves_the_others_drawn(made_up, ax):
     assert curves(ax) == {"a": [5, 10, 15, 20], "b": []}
 
 
+def test_a_setting_with_fewer_seeds_keeps_its_point(made_up, ax):
+    runs = [made_up({"a": 5}), made_up({"a": 5}).isel(seed=[0, 1])]
+    sweep = xr.concat([run[["regret"]] for run in runs], xr.DataArray([10, 100], dims="num_configs"), join="outer")
+    plots.regret_against(sweep, "num_configs", ax)
+    assert curves(ax) == {"a": [20, 18]}
+
+
 def test_learners_with_different_numbers_of_seeds_can_be_joined(made_up, ax):
     plots.regret(xr.concat([made_up({"a": 5}), made_up({"b": 9}).sel(seed=[0, 1])], "learner", join="outer"), ax)
     assert curves(ax) == {"a": [5, 10, 15, 20], "b": [8.5, 17, 25.5, 34]}
