@@ -18,10 +18,10 @@ class AgentModel(NamedTuple):
 
 
 def soft_policy(view: View, utility: Array, config: Array) -> Array:  # float32[H, A, L]
-    available = view.packed.available
+    expect, available = view.expectation(config), view.packed.available
 
     def step(later: Array, _: None) -> tuple[Array, Array]:
-        q = lax.optimization_barrier(planning.backup(view.expectation(config), utility, later))
+        q = lax.optimization_barrier(planning.backup(expect, utility, later))
         return planning.soft_best(q, available), q
 
     _, q = lax.scan(step, jnp.zeros_like(view.packed.initial), length=view.horizon, reverse=True)

@@ -140,11 +140,15 @@ class View:
         return array[..., : self.num_states].mT
 
     def expectation(self, config: Array) -> planning.Expectation:
-        """One configuration's model, in the form that is fastest when every configuration is planned."""
+        """One configuration's model, in the form that is fastest for a whole plan. Call it outside the steps."""
         if self.batched:
             model = planning.unpack(native.at(self.packed.transitions, config), self.num_actions)
             return planning.tensor_expectation(model)
-        return planning.packed_expectation(self.packed.transitions, self.num_actions, config)
+        table = self.packed.transitions
+        if self.num_states <= native.LANES:
+            # Copied out, because JAX 0.12.2 makes no kernel of a loop in which several backups read a large array.
+            table, config = native.at(table, config)[None], jnp.int32(0)
+        return planning.packed_expectation(table, self.num_actions, config)
 
     def flow(self, config: Array, mass: Array) -> Array:  # float32[L]
         """Where packed `mass[A, L]` lands after one step in `config`."""

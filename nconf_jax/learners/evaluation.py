@@ -9,9 +9,10 @@ from nconf_jax.learners.contract import View
 
 def evaluate(view: View, config: Array, policy: Array) -> tuple[Array, Array]:
     """The configurator's value, and the advantages Q - V to it, `[H, A, L]`."""
+    expect = view.expectation(config)
 
     def step(later: Array, rule: Array) -> tuple[Array, Array]:
-        q = lax.optimization_barrier(planning.backup(view.expectation(config), view.reward_in(config), later))
+        q = lax.optimization_barrier(planning.backup(expect, view.reward_in(config), later))
         values = planning.average(q, rule)
         return values, q - values[None]
 

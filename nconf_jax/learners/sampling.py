@@ -27,8 +27,10 @@ class Draw(NamedTuple):
 
 
 def _least_and_most(view: View, seen: Sightings, config: Array) -> tuple[Array, Array]:
+    expect = view.expectation(config)
+
     def step(later: tuple[Array, Array], number: Array) -> tuple[tuple[Array, Array], None]:
-        low, high = (planning.backup(view.expectation(config), view.reward_in(config), values) for values in later)
+        low, high = (planning.backup(expect, view.reward_in(config), values) for values in later)
         plausible = at(seen.plausible, config, number)
         return (planning.worst(low, plausible), planning.best(high, plausible)), None
 
@@ -61,9 +63,11 @@ def best_under(view: View, history: History, reward: Array) -> tuple[Array, Arra
     """
 
     def value(config: Array) -> Array:
+        expect = view.expectation(config)
+
         def step(later: tuple[Array, Array], number: Array) -> tuple[tuple[Array, Array], None]:
             pairs = zip((reward, view.reward_in(config)), later, strict=True)
-            own, q = lax.optimization_barrier([planning.backup(view.expectation(config), *pair) for pair in pairs])
+            own, q = lax.optimization_barrier([planning.backup(expect, *pair) for pair in pairs])
             top = planning.best(own, view.packed.available)
             return (
                 top,

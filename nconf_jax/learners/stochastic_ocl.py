@@ -29,7 +29,7 @@ class State(NamedTuple):
 
 def _optimistic_value(view: View, counts: Array, config: Array, level: Array) -> Array:
     """The most that `config` can be worth if each action's chance is within its KL interval at `level`."""
-    available, actions = view.packed.available, jnp.arange(view.num_actions)
+    expect, available, actions = view.expectation(config), view.packed.available, jnp.arange(view.num_actions)
     seen = at(counts, config).astype(jnp.float32)
     visits = jnp.broadcast_to(seen.sum(1, keepdims=True), seen.shape)
     share, budget = seen / jnp.maximum(visits, 1), level / jnp.maximum(visits, 1)
@@ -37,7 +37,7 @@ def _optimistic_value(view: View, counts: Array, config: Array, level: Array) ->
     low = 1 - kl.upper_bound(1 - share, budget)
 
     def step(later: Array, bounds: tuple[Array, Array]) -> tuple[Array, None]:
-        q = lax.optimization_barrier(planning.backup(view.expectation(config), view.reward_in(config), later))
+        q = lax.optimization_barrier(planning.backup(expect, view.reward_in(config), later))
         # Every action gets its least chance, and what is left goes to the best actions first.
         least, room = bounds[0], bounds[1] - bounds[0]
         ahead = (q[None] > q[:, None]) | ((q[None] == q[:, None]) & (actions[None] < actions[:, None])[..., None])
