@@ -89,9 +89,8 @@ def _bind(
 
 
 def _entries(text: str) -> list[ast.expr]:
-    match ast.parse(
-        f"_[{text.strip().rstrip(',')},]", mode="eval"
-    ).body:  # in square brackets, Python reads module:Name as a slice
+    subscript = f"_[{text.strip().rstrip(',')},]"  # in square brackets, Python reads module:Name as a slice
+    match ast.parse(subscript, mode="eval").body:
         case ast.Subscript(ast.Name(), ast.Tuple(entries)):
             return entries
     raise SyntaxError

@@ -60,6 +60,13 @@ def one_of(name: str, value: Any, options: Iterable[str]) -> str:
     raise ValueError(f"{name} must be one of {', '.join(spelling.values())}, not {value!r}{hint}")
 
 
+def position(name: str, value: Any, count: int, names: tuple[str, ...] | None) -> int:
+    """Which of `count` things `value` is, given by its number or by one of their `names`."""
+    if isinstance(value, str) and names:
+        return names.index(value if value in names else one_of(name, value, names))
+    return whole_number(name, value, 0, count - 1)
+
+
 def require_memory(what: str, needed: float, advice: str) -> None:
     """Refuse `what` if it needs more bytes than are free."""
     free = psutil.virtual_memory().available

@@ -99,7 +99,7 @@ class Configurator:
     ) -> None:
         """Learn from one episode in any configuration, given by numbers or names. A refused one changes nothing."""
         problem, number = self._problem, self.episodes + 1
-        played = _number("config", config, problem.num_configs, problem.config_names)
+        played = checks.position("config", config, problem.num_configs, problem.config_names)
         path = self._steps("states", states, problem.num_states, problem.state_names)
         taken = self._steps("actions", actions, problem.num_actions, problem.action_names)
         self._refuse_impossible(played, path, taken)
@@ -139,7 +139,7 @@ class Configurator:
         if isinstance(values, str) or not np.iterable(values) or len(values := list(values)) != self._problem.horizon:
             raise ValueError(f"{name} must list {self._problem.horizon} entries, one for each step, not {values!r}")
         return np.array(
-            [_number(f"step {h} of {name}", value, count, names) for h, value in enumerate(values, 1)], np.int32
+            [checks.position(f"step {h} of {name}", value, count, names) for h, value in enumerate(values, 1)], np.int32
         )
 
     def _refuse_impossible(self, config: int, states: np.ndarray, actions: np.ndarray) -> None:
@@ -172,9 +172,3 @@ class Configurator:
 
 def _named(kind: str, number: int, names: tuple[str, ...] | None) -> str:
     return f"{kind} {number}" if names is None else f"{kind} {names[number]!r}"
-
-
-def _number(what: str, value: Any, count: int, names: tuple[str, ...] | None) -> int:
-    if isinstance(value, str) and names is not None:
-        return names.index(value if value in names else checks.one_of(what, value, names))
-    return checks.whole_number(what, value, 0, count - 1)

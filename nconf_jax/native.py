@@ -89,7 +89,7 @@ def _corner(array: Array, index: tuple[ArrayLike, ...]) -> list[Array]:
 
 def at(array: Array, *index: ArrayLike | slice) -> Array:
     """`array[index]`, where each index is a scalar or `ALL`."""
-    whole = [i is ALL for i in index] + [True] * (array.ndim - len(index))
+    whole = [isinstance(i, slice) for i in index] + [True] * (array.ndim - len(index))
     corner = _corner(array, tuple(0 if isinstance(i, slice) else i for i in index))
     block = lax.dynamic_slice(
         array, corner, [size if kept else 1 for size, kept in zip(array.shape, whole, strict=True)]

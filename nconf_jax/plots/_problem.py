@@ -100,9 +100,7 @@ def plausible_actions(
 
 
 def _config_number(problem: Problem, config: int | str) -> int:
-    if isinstance(config, str) and (names := problem.config_names):
-        return names.index(config if config in names else checks.one_of("config", config, names))
-    return checks.whole_number("config", config, 0, problem.num_configs - 1)
+    return checks.position("config", config, problem.num_configs, problem.config_names)
 
 
 def _config_name(problem: Problem, config: int) -> str:
