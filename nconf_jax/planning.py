@@ -8,7 +8,8 @@ Underneath, action values are laid out `[..., A, S]`, which keeps states on the 
 """
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import chex
@@ -128,17 +129,30 @@ def backup(expect: Expectation, reward: Array, later: Array) -> Array:
     return jnp.broadcast_to(reward, future.shape) + future
 
 
+def backups(expect: Expectation, rewards: Sequence[Array], later: Sequence[Array]) -> list[Array]:
+    """A `backup` for each of several rewards `[A or 1, S]` and their values `[S]`, in one pass over the model."""
+    small = len(later[0]) <= native.LANES  # then stacking costs more than reading the model again
+    futures = map(expect, later) if small else expect(jnp.stack(later))
+    return [reward + future for reward, future in zip(rewards, futures, strict=True)]
+
+
 def over_actions(combine: Callable[[Any, Any], Any], q: Array) -> Array:
     """Reduce `q[..., A, S]` to `[..., S]`. Unrolled, so that it fuses with the backup around it."""
     return functools.reduce(combine, jnp.unstack(q, axis=-2))
 
 
+def _masked(q: Array, allowed: Array, otherwise: float) -> list[Array]:
+    """Each action's values `[..., S]`, masked one by one: XLA does not vectorise a mask over all of a small `q`."""
+    pairs = zip(jnp.unstack(allowed, axis=-2), jnp.unstack(q, axis=-2), strict=True)
+    return [jnp.where(*pair, otherwise) for pair in pairs]
+
+
 def best(q: Array, allowed: Array) -> Array:
-    return over_actions(jnp.maximum, jnp.where(allowed, q, -jnp.inf))
+    return functools.reduce(jnp.maximum, _masked(q, allowed, -jnp.inf))
 
 
 def worst(q: Array, allowed: Array) -> Array:
-    return over_actions(jnp.minimum, jnp.where(allowed, q, jnp.inf))
+    return functools.reduce(jnp.minimum, _masked(q, allowed, jnp.inf))
 
 
 def average(q: Array, probabilities: Array) -> Array:
@@ -185,8 +199,8 @@ def pack(transitions: np.ndarray) -> np.ndarray:
     """
     configs, states, actions, _ = transitions.shape
     # A small model is one sum, which XLA fuses into the backup. It does not vectorise longer sums than that, so a
-    # large model is read in groups, as a single stream that the cache can keep up with.
-    group, run = (states, actions * native.LANES) if states <= native.LANES else (8, native.LANES)
+    # large model is read in groups of a few rows, which the cache can keep up with.
+    group, run = (states, actions * native.LANES) if states <= native.LANES else (4, native.padded(states))
     table = np.zeros((configs, native.padded(states, group), actions, native.padded(states)), np.float32)
     table[:, :states, :, :states] = transitions.transpose(0, 3, 2, 1)
     table = table.reshape(configs, table.shape[1] // group, group, -1, run)
@@ -209,14 +223,15 @@ def packed_expectation(table: Array, actions: int, config: Array) -> Expectation
     _, groups, runs, group, run = table.shape
 
     def expect(later: Array) -> Array:
+        grouped = later[..., : groups * group].reshape(-1, groups, group)
+
         def add_group(number: Array | int, total: Array) -> Array:
-            values = native.at(later[: groups * group].reshape(groups, group), number)
+            values = native.at(grouped, native.ALL, number)
             for member in range(group):  # one read each: XLA would copy a slice that they shared
-                total += values[member] * native.at(table, config, number, native.ALL, member)
+                total += values[:, member, None, None] * native.at(table, config, number, native.ALL, member)[None]
             return total
 
-        total = _add_up(add_group, groups, (runs, run)).reshape(actions, -1)
-        return total if groups == 1 else lax.optimization_barrier(total)  # or the reshape is fused, as a gather
+        return _add_up(add_group, groups, (len(grouped), runs, run)).reshape(*later.shape[:-1], actions, -1)
 
     return expect
 
@@ -236,5 +251,7 @@ def packed_flow(table: Array, config: Array, mass: Array) -> Array:
 
 
 def _add_up(add: Callable[[Array | int, Array], Array], count: int, shape: tuple[int, ...]) -> Array:
-    zeros = jnp.zeros(shape, jnp.float32)
-    return add(0, zeros) if count == 1 else lax.fori_loop(0, count, add, zeros)
+    if count == 1:
+        return add(0, jnp.zeros(shape, jnp.float32))
+    zeros = lax.optimization_barrier(jnp.zeros(math.prod(shape), jnp.float32))  # flat, or XLA writes them one by one
+    return lax.fori_loop(0, count, add, zeros.reshape(shape))

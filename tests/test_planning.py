@@ -54,6 +54,10 @@ def test_the_packed_table_holds_the_same_model(states):
     table, later = planning.pack(transitions), random.random(states + -states % 16, np.float32)
     means = jax.jit(lambda table, later: planning.packed_expectation(table, 3, 1)(later))(table, later)
     assert_allclose(means[:, :states].T, transitions[1] @ later[:states], rtol=1e-6)
+    rewards, both = random.random((2, 1, len(later)), np.float32), (later, 1 - later)
+    together = jax.jit(lambda table, *x: planning.backups(planning.packed_expectation(table, 3, 1), *x))
+    for q, reward, values in zip(together(table, rewards, both), rewards, both, strict=True):
+        assert_allclose(q[:, :states].T, reward.T[:states] + transitions[1] @ values[:states], rtol=1e-6)
     assert_allclose(planning.unpack(table, 3)[:, :states, :, :states], transitions, rtol=1e-7)
 
 

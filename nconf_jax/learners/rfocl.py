@@ -30,7 +30,7 @@ def _plan(view: View, seen: Sightings, config: Array, intervals: Array) -> tuple
     reward = (*intervals, view.reward_in(config))
 
     def step(later: tuple[Array, ...], number: Array) -> tuple[tuple[Array, ...], Array]:
-        backups = [planning.backup(expect, *pair) for pair in zip(reward, later, strict=True)]
+        backups = planning.backups(expect, reward, later)
         q_low, q_up, q = lax.optimization_barrier(backups)  # or XLA recomputes them at each use
         low, up = planning.best(q_low, available), planning.best(q_up, available)
         unrefuted = at(seen.plausible, config, number)

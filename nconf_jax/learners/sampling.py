@@ -30,7 +30,7 @@ def _least_and_most(view: View, seen: Sightings, config: Array) -> tuple[Array, 
     expect = view.expectation(config)
 
     def step(later: tuple[Array, Array], number: Array) -> tuple[tuple[Array, Array], None]:
-        low, high = (planning.backup(expect, view.reward_in(config), values) for values in later)
+        low, high = planning.backups(expect, [view.reward_in(config)] * 2, later)
         plausible = at(seen.plausible, config, number)
         return (planning.worst(low, plausible), planning.best(high, plausible)), None
 
@@ -66,8 +66,7 @@ def best_under(view: View, history: History, reward: Array) -> tuple[Array, Arra
         expect = view.expectation(config)
 
         def step(later: tuple[Array, Array], number: Array) -> tuple[tuple[Array, Array], None]:
-            pairs = zip((reward, view.reward_in(config)), later, strict=True)
-            own, q = lax.optimization_barrier([planning.backup(expect, *pair) for pair in pairs])
+            own, q = lax.optimization_barrier(planning.backups(expect, (reward, view.reward_in(config)), later))
             top = planning.best(own, view.packed.available)
             return (
                 top,
