@@ -38,6 +38,8 @@ def summarize(results: xr.Dataset, *, confidence: float = 0.95) -> pd.DataFrame:
         if name in held
     ]
     results = require(results, *names)
+    if "config" not in results.dims:  # one configuration's gap says nothing of the others
+        names = [name for name in names if name != "gap"]
     backwards = results[names].isel(episode=slice(None, None, -1))  # a sweep pads its shorter runs with NaN
     final = backwards.isel(episode=backwards["regret"].isel(seed=0).notnull().argmax("episode").variable)
     last = final["episode"].reset_coords(drop=True)

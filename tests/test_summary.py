@@ -85,3 +85,4 @@ def test_it_gives_the_columns_that_the_variables_allow(results):
     assert nc.summarize(sweep).loc[0.1].equals(whole[["regret", "regret_low", "regret_high"]])
     assert nc.summarize(results.drop_vars("choice")).equals(whole.drop(columns="share_best"))
     assert nc.summarize(results.drop_vars("gap")).equals(whole.drop(columns=["share_best", "random_regret"]))
+    assert nc.summarize(results.isel(config=0)).equals(whole.drop(columns=["share_best", "random_regret"]))

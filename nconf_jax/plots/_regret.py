@@ -140,6 +140,9 @@ def _curves(results: xr.Dataset, keep: str | None = None) -> xr.DataArray:
         raise ValueError("results has no seed dimension; pass it whole, since the plot takes the mean itself")
     if "instance" in curves.dims and keep != "instance":
         curves = curves.mean("instance", skipna=False)
+    # Where results have been joined, a curve ends with its shortest seed: a mean over changing seeds could fall.
+    known = curves.notnull()
+    curves = curves.where(known.sum("seed") == known.any("episode").sum("seed"))
     return curves.squeeze([axis for axis in swept(curves) if curves.sizes[axis] == 1 and axis != keep])
 
 

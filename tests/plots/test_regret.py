@@ -104,6 +104,13 @@ def test_a_setting_with_fewer_seeds_keeps_its_point(made_up, ax):
     assert curves(ax) == {"a": [20, 18]}
 
 
+def test_a_curve_ends_with_its_shortest_seed(made_up, ax):
+    results = made_up({"a": 5})[["regret"]]
+    cut = [results.isel(seed=[0]), results.isel(seed=slice(1, None), episode=[0, 1])]
+    plots.regret(xr.concat(cut, "seed", join="outer"), ax)
+    assert curves(ax) == {"a": [5, 10]}
+
+
 def test_learners_with_different_numbers_of_seeds_can_be_joined(made_up, ax):
     plots.regret(xr.concat([made_up({"a": 5}), made_up({"b": 9}).sel(seed=[0, 1])], "learner", join="outer"), ax)
     assert curves(ax) == {"a": [5, 10, 15, 20], "b": [8.5, 17, 25.5, 34]}
