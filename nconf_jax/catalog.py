@@ -78,14 +78,12 @@ def _bind(
     settings: Mapping[str, Any],
     bind: Callable[..., inspect.BoundArguments],
 ) -> dict[str, Any]:
-    signature = inspect.signature(maker)
-    named = {
-        checks.one_of(f"each setting of {maker.__name__}", key, signature.parameters): settings[key] for key in settings
-    }
+    signature, name = inspect.signature(maker), getattr(maker, "__name__", repr(maker))
+    named = {checks.one_of(f"each setting of {name}", key, signature.parameters): settings[key] for key in settings}
     try:
         return bind(signature, *positional, **named).arguments
     except TypeError as error:
-        raise ValueError(f"{maker.__name__}: {error}; it takes {', '.join(signature.parameters)}") from None
+        raise ValueError(f"{name}: {error}; it takes {', '.join(signature.parameters)}") from None
 
 
 def _entries(text: str) -> list[ast.expr]:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from nconf_jax import arguments, checks, validation
 from nconf_jax.draws import Purpose, learner_key
 from nconf_jax.engine.settings import Settings, own
-from nconf_jax.learners.contract import Episode, Learner, View, feedback_of
+from nconf_jax.learners.contract import NAN_HINT, Episode, Learner, View, feedback_of
 from nconf_jax.problem import Problem
 
 
@@ -88,7 +88,12 @@ class Configurator:
     def propose(self) -> int:
         """The configuration that the learner would play next. It changes only when an episode is observed."""
         choice = self._call("select", Purpose.SELECT, self.episodes + 1, self._state)
-        return checks.whole_number(f"{self._label}'s choice", choice, 0, self._problem.num_configs - 1)
+        configs = self._problem.num_configs
+        if np.array_equal(choice, configs):
+            raise ValueError(
+                f"{self._label} chose configuration {configs}, but they run from 0 to {configs - 1}{NAN_HINT}"
+            )
+        return checks.whole_number(f"{self._label}'s choice", choice, 0, configs - 1)
 
     def observe(
         self,

@@ -16,12 +16,13 @@ import itertools
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 _importing = threading.RLock()
+_paths_run: set[str] = set()
 
 
 class Source(NamedTuple):
@@ -65,17 +66,20 @@ class OwnCode:
             try:
                 modules = _run(self.sources)
             except Exception as error:
-                raise ValueError(f"importing {self.module} raised {explain(error, self.sources)}") from error
+                raise ValueError(f"importing {self.module} raised {explain(error)}") from error
             sys.modules.update(modules)
         if not callable(maker := getattr(modules[self.module], self.name, None)):
             raise ValueError(f"{self.module} has no class or function {self.name}")
         return maker
 
 
-def explain(error: Exception, sources: Iterable[Source]) -> str:
-    """`error`, with the innermost place in `sources` that it passed through at the end of its first line."""
-    paths = {source.path for source in sources}
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
+def frames_in_own_code(error: Exception) -> list[traceback.FrameSummary]:
+    return [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _paths_run]
+
+
+def explain(error: Exception) -> str:
+    """`error`, with the innermost place in the user's code that it passed through at the end of its first line."""
+    frames = frames_in_own_code(error)
     where = "".join(f" ({frame.filename}, line {frame.lineno}, in {frame.name})" for frame in frames[-1:])
     first, newline, rest = f"{type(error).__name__}: {error}".partition("\n")
     return first + where + newline + rest
@@ -131,6 +135,7 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 @functools.cache  # the same classes each time, so that what was compiled for them is reused
 def _run(sources: tuple[Source, ...]) -> dict[str, ModuleType]:
+    _paths_run.update(source.path for source in sources)
     importer = _Importer(sources)
     for module in importer.sources:
         sys.modules.pop(module, None)

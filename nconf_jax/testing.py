@@ -11,7 +11,7 @@ import numpy as np
 from nconf_jax import arguments, checks, domains
 from nconf_jax.engine.settings import Settings, own
 from nconf_jax.engine.world import World
-from nconf_jax.learners.contract import NAN_HINT, View, feedback_of
+from nconf_jax.learners.contract import NAN_HINT, View, feedback_of, require_like
 from nconf_jax.problem import Problem
 from nconf_jax.simulation import simulate
 from nconf_jax.solution import Solution, solve
@@ -66,6 +66,7 @@ def _check_steps(learner: Any, problem: Problem, truth: Solution, episodes: int)
     world = World.of(problem, truth, 0.1 * problem.agent_scale.unit)
     view, name, settings = View.of(problem, 0.1), type(learner).__name__, Settings.of(learner)
     keys = iter(jax.random.split(jax.random.key(0), 2 * episodes + 1))
+    other_keys = jax.random.split(jax.random.key(1), 16)
     methods = {
         method: getattr(learner, method)
         for method in ("init", "select", "update", "inspect")
@@ -94,6 +95,8 @@ def _check_steps(learner: Any, problem: Problem, truth: Solution, episodes: int)
         return result
 
     state = call("init", next(keys))
+    if own(learner, "same_start") and not all(_same(state, jitted["init"](view, key)) for key in other_keys):
+        raise AssertionError(f"{name} promises same_start, but its init depends on the key")
     for number in range(1, episodes + 1):
         config = call("select", state, next(keys))
         if not (isinstance(config, jax.Array) and config.shape == () and jnp.issubdtype(config.dtype, jnp.integer)):
@@ -117,18 +120,10 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def _check_state(name: str, before: Any, after: Any, number: int) -> None:
-    if jax.tree.structure(before) != jax.tree.structure(after):  # type: ignore[operator]
-        raise AssertionError(
-            f"{name} must return a state like {jax.tree.structure(before)}, not {jax.tree.structure(after)}"
-        )
-    for (path, old), new in zip(jax.tree.leaves_with_path(before), jax.tree.leaves(after), strict=True):
-        place = f"state{jax.tree_util.keystr(path)}"
-        if (old.shape, old.dtype) != (new.shape, new.dtype):
-            raise AssertionError(
-                f"{name} changes {place} from {old.dtype}{list(old.shape)} to {new.dtype}{list(new.shape)}"
-            )
-        if jnp.issubdtype(new.dtype, jnp.floating) and np.isnan(new).any():
-            raise AssertionError(f"{name} leaves NaN in {place} after episode {number}")
+    require_like(name, before, after)
+    for path, leaf in jax.tree.leaves_with_path(after):
+        if jnp.issubdtype(leaf.dtype, jnp.floating) and np.isnan(leaf).any():
+            raise AssertionError(f"{name} leaves NaN in state{jax.tree_util.keystr(path)} after episode {number}")
 
 
 def _check_runs(learner: Any, problem: Problem, episodes: int) -> None:

@@ -141,6 +141,15 @@ def test_without_names_a_refusal_gives_numbers():
         shop(state_names=None, action_names=None, config_names=None).observe(0, [0, 1, 0], [0, 1, 0], [0, 0, 0])
 
 
+def test_a_nan_index_is_named():
+    class Lost(nc.AfOCL):
+        def select(self, view, state, key):
+            return nc.learners.choose(view, np.nan * view.initial)
+
+    with pytest.raises(ValueError, match=r"chose configuration 2, .* if an index is NaN"):
+        shop(Lost()).propose()
+
+
 @pytest.mark.parametrize("noise", [0, "bernoulli"])
 def test_only_gaussian_noise_explains_a_reward_outside_the_range(noise):
     outside = VISIT | {"rewards": [-1, 1, 1.2]}

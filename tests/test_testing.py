@@ -84,12 +84,37 @@ _outside = itertools.count()
         (faulty(update=lambda *_: {"total": jnp.float32(np.nan)}), "leaves NaN in .* after episode 1"),
         (faulty(update=counts_on_itself), "Faulty.update changes the learner itself"),
         (faulty(inspect=lambda self, view, state: state["total"]), "Faulty.inspect must return a dict"),
+        (
+            faulty(same_start=True, init=lambda self, view, key: {"total": 1.0 * jax.random.bernoulli(key)}),
+            "Faulty promises same_start, but its init depends on the key",
+        ),
         (faulty(shortcut=lambda self, view: faulty(select=lambda *_: 0)), "Faulty.shortcut changes the choices"),
     ],
 )
 def test_faults_are_named(learner, message):
     with pytest.raises(AssertionError, match=message):
         check_learner(learner, cases.plain(), episodes=5)
+
+
+def test_simulate_too_names_an_update_that_changes_the_state_layout():
+    with pytest.raises(ValueError, match=r"Faulty.update changes state\['total'\] from float32\[\] to float32\[2\]"):
+        cases.simulate(cases.plain(), faulty(update=lambda *_: {"total": jnp.zeros(2)}), 3)
+
+
+def test_a_state_may_start_as_a_python_number():
+    check_learner(faulty(init=lambda *_: {"total": 0}), cases.plain(), episodes=20)
+
+
+def test_without_shortcuts_no_seed_shares_its_start():
+    drawn = {
+        "init": lambda self, view, key: jax.random.key_data(key)[0] % view.num_configs,
+        "select": lambda self, view, state, key: state,
+        "update": lambda self, view, state, episode, key: state,
+    }
+    learners = {"plain": faulty(**drawn), "promised": faulty(**drawn, native=True, same_start=True)}
+    plain, promised = cases.simulate(cases.plain(), learners, 1, 8, shortcuts=False)["choice"].values
+    assert len(np.unique(plain)) > 1
+    assert np.array_equal(promised, plain)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 
+from nconf_jax import own_code
 from nconf_jax.cli.parser import build_parser
 
 
@@ -12,8 +13,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         from nconf_jax.cli import verbs
 
         return getattr(verbs, options.verb)(options)
-    except (ValueError, OSError) as error:
-        print(f"nconf-jax: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+    except Exception as error:
+        if own_code.frames_in_own_code(error):
+            message = own_code.explain(error).splitlines()[0]
+        elif isinstance(error, ValueError | OSError):
+            message = " ".join(str(error).splitlines())
+        else:
+            raise
+        print(f"nconf-jax: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("nconf-jax: interrupted", file=sys.stderr)

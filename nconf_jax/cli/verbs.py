@@ -35,7 +35,10 @@ def run(options: Namespace) -> int:
     }
     named = catalog.parse("learner", ",".join(text.strip(", ") for text in settings["learners"]), learners.BY_NAME)
     if len(dict(named)) < len(named):
-        raise ValueError(f"--learners names one learner twice: {', '.join(label for label, _ in named)}")
+        raise ValueError(
+            f"--learners gives one label twice: {', '.join(label for label, _ in named)}; "
+            "an experiment file can label learners apart"
+        )
     _require_writable([folder / name for name in report.WRITERS], options.overwrite)
 
     settings["learners"] = dict(named)

@@ -48,7 +48,8 @@ class Job:
         self.mode = Mode.of(learner, device)
         view = dataclasses.replace(stage.view, batched=self.mode is not Mode.ONE_BY_ONE)
         traced = own(learner, "traced", ())
-        self.same_start = self.mode is Mode.ONE_BY_ONE and own(learner, "same_start", False)  # vmap sees it unaided
+        # Under vmap, what does not depend on the seed is computed once unaided.
+        self.same_start = stage.shortcuts and self.mode is Mode.ONE_BY_ONE and own(learner, "same_start", False)
         self.common_state = None
         if stage.shortcuts and (shortcut := own(learner, "shortcut")):
             learner = shortcut(view)

@@ -9,7 +9,7 @@ from jax import Array, lax
 from nconf_jax.draws import Purpose, learner_key
 from nconf_jax.engine.settings import Settings
 from nconf_jax.engine.world import World
-from nconf_jax.learners.contract import View, feedback_of
+from nconf_jax.learners.contract import View, feedback_of, require_like
 from nconf_jax.native import at, put
 
 BLOCK = 4096  # the most episodes between two visits to the host
@@ -59,6 +59,7 @@ def advance(setup: Setup, run: Run, played: Array, count: Array) -> tuple[Run, A
             config = _as_choice(learner, learner.select(view, run.state, learner_key(run.seed, Purpose.SELECT, number)))
             shown = world.play(dice, row, number, config, feedback_of(learner))
             state = learner.update(view, run.state, shown, learner_key(run.seed, Purpose.UPDATE, number))
+            require_like(f"{type(learner).__name__}.update", run.state, state)
             return run._replace(state=state, choice=config), put(choices, config, row)
 
         length = jnp.minimum(BURST, count - done)

@@ -194,6 +194,21 @@ def feedback_of(learner: Learner) -> str:
     return checks.one_of(f"{type(learner).__name__}.feedback", getattr(learner, "feedback", "reward"), _HIDDEN)
 
 
+def require_like(name: str, before: Any, after: Any) -> None:
+    """Refuse the state that the function `name` returned, unless it is laid out like the one that it was given."""
+    if jax.tree.structure(before) != jax.tree.structure(after):  # type: ignore[operator]
+        raise ValueError(
+            f"{name} must return a state like {jax.tree.structure(before)}, not {jax.tree.structure(after)}"
+        )
+    for (path, leaf), successor in zip(jax.tree.leaves_with_path(before), jax.tree.leaves(after), strict=True):
+        old, new = jax.typeof(leaf), jax.typeof(successor)
+        if old.shape != new.shape or (old.dtype != new.dtype and not old.weak_type):  # JAX promotes a Python number
+            raise ValueError(
+                f"{name} changes state{jax.tree_util.keystr(path)} "
+                f"from {old.dtype}{list(old.shape)} to {new.dtype}{list(new.shape)}"
+            )
+
+
 def setting_or(setting: Any, unit: Array, default: Array | float) -> Array:
     """A setting in the user's units, scaled. Left at None (NaN once it is traced), it is `default`."""
     value = jnp.asarray(np.nan if setting is None else setting, jnp.float32)

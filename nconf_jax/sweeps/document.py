@@ -100,7 +100,7 @@ class Document(_Table):
         call, *others = catalog.read("agent", agent, agents.BY_NAME)
         if others:
             raise ValueError(f"give one agent, not {agent!r}")
-        return {"name": call.name, **call.settings}
+        return _as_table(call.settings, name=call.name)
 
     @pydantic.field_validator("learners", mode="before")
     @classmethod
@@ -111,10 +111,16 @@ class Document(_Table):
         for entry in given:
             if isinstance(entry, str):
                 calls = catalog.read("learner", entry, learners.BY_NAME)
-                tables += [{"name": call.name, "label": call.label, **call.settings} for call in calls]
+                tables += [_as_table(call.settings, name=call.name, label=call.label) for call in calls]
             else:
                 tables.append(entry)
         return tables
+
+
+def _as_table(settings: dict[str, Any], **own_keys: str) -> dict[str, Any]:
+    if taken := sorted(settings.keys() & own_keys.keys()):
+        raise ValueError(f"{own_keys['name']} cannot be given a setting called {taken[0]}, a key that its table uses")
+    return own_keys | settings
 
 
 def read(path: Path, changes: Mapping[str, Any]) -> tuple[Document, dict[Key, Any]]:

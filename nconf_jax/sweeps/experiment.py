@@ -53,8 +53,7 @@ class Job:
 
     def explain(self, error: Exception) -> str:
         """One line on an error of this job, with its place in the user's code."""
-        sources = self.request.learner.own_sources + self.request.agent.own_sources
-        return f"{self.name}: {own_code.explain(error, sources)}".splitlines()[0]
+        return f"{self.name}: {own_code.explain(error)}".splitlines()[0]
 
 
 class Experiment:

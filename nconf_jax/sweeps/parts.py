@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nconf_jax import catalog, checks
-from nconf_jax.own_code import OwnCode, Source, explain
+from nconf_jax.own_code import OwnCode, explain, frames_in_own_code
 from nconf_jax.sweeps.document import spelling
 
 
@@ -29,10 +29,6 @@ class Maker:
 
     def load(self) -> Callable[..., Any]:
         return self.source.load() if isinstance(self.source, OwnCode) else self.source
-
-    @property
-    def own_sources(self) -> tuple[Source, ...]:
-        return self.source.sources if isinstance(self.source, OwnCode) else ()
 
     @functools.cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -58,10 +54,10 @@ class Recipe:
     def make(self) -> Any:
         try:
             return catalog.build(self.maker.load(), dict(self.settings))
-        except ValueError:
-            raise
         except Exception as error:  # a missing file, or anything at all from the user's code
-            raise ValueError(f"{self.maker.name} raised {explain(error, self.maker.own_sources)}") from error
+            if isinstance(error, ValueError) and not frames_in_own_code(error):
+                raise
+            raise ValueError(f"{self.maker.name} raised {explain(error)}") from error
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,11 +76,11 @@ class Part:
         return cls(f"{code.module}:{code.name}({settings}), source {code.digest[:16]}", recipe)
 
     @property
-    def own_sources(self) -> tuple[Source, ...]:
-        return self.content.maker.own_sources if isinstance(self.content, Recipe) else ()
+    def is_own(self) -> bool:
+        return isinstance(self.content, Recipe)
 
     def get(self) -> Any:
-        return self.content.make() if isinstance(self.content, Recipe) else self.content
+        return self.content.make() if self.is_own else self.content
 
 
 def setting_name(written: str, makers: Iterable[Maker], *others: str) -> str:

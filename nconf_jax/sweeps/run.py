@@ -102,7 +102,7 @@ def list_jobs(path: files.PathLike, out: files.PathLike, *, changes: Mapping[str
     for key, job in experiment.jobs.items():
         try:
             simulation = job.request.simulation(job.problem.build(), experiment.seeds)
-            if job.request.learner.own_sources:
+            if job.request.learner.is_own:
                 _rehearse.eval_shape(simulation.jobs[0].setup, np.zeros(1, np.uint32))
         except Exception as error:  # anything at all from the user's code
             raise ValueError(f"{path}: {job.explain(error)}") from error

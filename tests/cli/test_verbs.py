@@ -69,6 +69,25 @@ def test_own_code_is_found_in_the_working_folder(tmp_path, capsys):
     assert (nc.load("out/shop/results.nc")["choice"].sel(learner="Dice(low=2)") == 2).all()
 
 
+@pytest.mark.parametrize("error", ["ValueError", "KeyError"])
+@pytest.mark.parametrize("words", [["describe", "shops:shop"], ["run", "shops.toml", "--dry-run"]], ids=" ".join)
+def test_an_error_in_own_code_gives_its_place(tmp_path, capsys, error, words):
+    (tmp_path / "shops.py").write_text(f"def shop():\n    raise {error}(7)")
+    (tmp_path / "shops.toml").write_text('problem.domain = "shops:shop"')
+    assert main(words) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert f"{error}: 7 (" in line
+    assert line.endswith("shops.py, line 2, in shop)")
+
+
+def test_a_partial_function_can_be_a_domain(tmp_path, capsys):
+    (tmp_path / "shops.py").write_text(
+        "import functools, nconf_jax\nshop = functools.partial(nconf_jax.domains.gridworld, 3)"
+    )
+    assert main(["describe", "shops:shop(slip=0)"]) == 0
+    assert "1, value 1.996094" in capsys.readouterr().out
+
+
 def test_describe(capsys):
     assert main(["describe", "gridworld(slip=0)", "--configs", "3"]) == 0
     assert "1, value 1.996094" in capsys.readouterr().out

@@ -95,6 +95,15 @@ def test_own_code_that_cannot_be_used_is_refused(tmp_path, code, message):
         run(tmp_path / "shops.toml")
 
 
+@pytest.mark.parametrize(
+    "line", ['learners = ["mine:G(name=UCB1)"]', 'learners = ["mine:G(label=z)"]', 'agent = "mine:G(name=Softmax)"']
+)
+def test_a_setting_in_a_short_form_cannot_replace_the_name_or_label(tmp_path, line):
+    (tmp_path / "a.toml").write_text(f"{line}\n{GRID}")
+    with pytest.raises(ValueError, match="mine:G cannot be given a setting called"):
+        run(tmp_path / "a.toml")
+
+
 def test_results_too_large_for_memory_are_refused(tmp_path):
     with pytest.raises(ValueError, match="holding the results needs about"):
         run(write(tmp_path, tables=f"[sweep]\nlearners.c = {SIXTY}", episodes=10_000, seeds=10**6))
