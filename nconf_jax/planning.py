@@ -125,15 +125,18 @@ def _plan(transitions: ArrayLike, reward: ArrayLike, rules: Array, value_of: Cal
 
 def backup(expect: Expectation, reward: Array, later: Array) -> Array:
     """Q(s, a) = r(s, a) + Σ p(s' | s, a) V(s'), from `reward[..., A or 1, S]` and `later[..., S]`."""
-    future = expect(later)
-    return jnp.broadcast_to(reward, future.shape) + future
+    return _action_values(reward, expect(later))
 
 
 def backups(expect: Expectation, rewards: Sequence[Array], later: Sequence[Array]) -> list[Array]:
     """A `backup` for each of several rewards `[A or 1, S]` and their values `[S]`, in one pass over the model."""
     small = len(later[0]) <= native.LANES  # then stacking costs more than reading the model again
     futures = map(expect, later) if small else expect(jnp.stack(later))
-    return [reward + future for reward, future in zip(rewards, futures, strict=True)]
+    return [_action_values(*pair) for pair in zip(rewards, futures, strict=True)]
+
+
+def _action_values(reward: Array, future: Array) -> Array:
+    return jnp.broadcast_to(reward, future.shape) + future
 
 
 def over_actions(combine: Callable[[Any, Any], Any], q: Array) -> Array:
